@@ -1,0 +1,1 @@
+"""Labelled images: readers, checks, data sets and drawn examples."""
