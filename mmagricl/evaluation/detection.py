@@ -110,7 +110,8 @@ class DetectionMetric:
             "categories": [{"id": number} for number in categories.values()],
         }
         truth_set, found_set = (COCO({**index, "annotations": boxes}) for boxes in (truth, found))
-        evaluator = COCOeval_faster(truth_set, found_set, "bbox", ranges={}, print_function=lambda *_: None)
+        evaluator = COCOeval_faster(truth_set, found_set, "bbox", print_function=lambda *_: None)
+        evaluator.params.areaRng = evaluator.params.areaRng[:1]
         evaluator.params.maxDets = [self.max_detections]
         evaluator.evaluate()
         evaluator.accumulate()
