@@ -1,0 +1,13 @@
+"""The largest inputs that are read. Anything beyond them is refused before it costs time or memory."""
+
+MAX_PIXELS = 80_000_000
+MAX_BOXES_PER_IMAGE = 10_000
+MAX_COUNT = 1_000_000
+MAX_NESTING = 32
+
+MEGABYTE = 2**20
+MAX_IMAGE_BYTES = 512 * MEGABYTE
+MAX_JSON_BYTES = 512 * MEGABYTE
+MAX_TEXT_BYTES = 128 * MEGABYTE
+MAX_XML_BYTES = 16 * MEGABYTE
+MAX_YAML_BYTES = 1 * MEGABYTE
