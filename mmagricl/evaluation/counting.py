@@ -88,7 +88,7 @@ class CountMetric:
                     "error": abs(answer.error),
                     "truth": answer.truth,
                     "prediction": answer.predicted,
-                    "interval": answer.interval,
+                    **({"interval": answer.interval} if answer.interval else {}),
                 }
                 for answer in worst[:WORST_IMAGES]
                 if answer.error

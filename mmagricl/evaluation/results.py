@@ -32,7 +32,9 @@ _EXTRAS: dict[str, dict[str, Any]] = {
         "confusions?": {"names": [str], "threshold": float, "counts": [[int]]},
         "worst?": [{**_EXAMPLE, "truth": [_BOX], "prediction": [{**_BOX, "score": float}]}],
     },
-    "counting": {"worst?": [{**_EXAMPLE, "task": str, "truth": int, "prediction": float}]},
+    "counting": {
+        "worst?": [{**_EXAMPLE, "task": str, "truth": int, "prediction": float, "interval?": [float] * 2}]
+    },
 }
 
 
