@@ -70,7 +70,7 @@ def plant_box(plant: Any, folder_species: str, species: set[str], labels: str) -
 
 
 def draw_split(collection: Collection, seed: int) -> dict[str, str]:
-    """Give a third of each species' grow boxes, rounded down, to train, as many to val, and the rest to test."""
+    """Give a third of each species' grow boxes, rounded down, to train, as many to val, the rest to test."""
     grow_boxes = defaultdict(set)
     for record in collection.records:
         grow_boxes[record.path.parent.name].add(str(record.group))
