@@ -29,6 +29,10 @@ class Record:
 
     `sensors` holds the images other than RGB; a sensor that the sample lacks has no key.
     `columns` holds a manifest's other cells, by lower-case heading.
+
+    Readers leave the last four fields alone. `pixels` holds images, by sensor, that stand in for the files.
+    A `window` of the image is cut out and then turned to one of eight `view`s; the size and the boxes
+    describe the result. `absent` sensors count as missing.
     """
 
     path: Path
@@ -41,6 +45,10 @@ class Record:
     sensors: Mapping[str, Path] = field(default_factory=dict)
     instances: Path | None = None
     columns: Mapping[str, str] = field(default_factory=dict)
+    pixels: Mapping[str, np.ndarray] = field(default_factory=dict, compare=False)
+    window: tuple[int, int, int, int] | None = None
+    view: int = 0
+    absent: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class Collection:
 class Prediction:
     """A model's answer for one image: (n, 4) boxes with scores and class names, or a count.
 
+    `domain` is the one that a counter took the image for.
     `novelty` is the distance from everything learned; `unfamiliar` says that it is past the model's limit.
     """
 
@@ -65,6 +74,7 @@ class Prediction:
     scores: np.ndarray = field(default_factory=lambda: np.zeros(0, np.float32))
     names: tuple[str, ...] = ()
     count: float | None = None
+    domain: str | None = None
     interval: tuple[float, float] | None = None
     novelty: float | None = None
     unfamiliar: bool = False

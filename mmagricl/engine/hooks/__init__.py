@@ -1,0 +1,1 @@
+"""Hooks, from which methods are composed."""

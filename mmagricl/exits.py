@@ -1,0 +1,23 @@
+"""How every command ends."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mmagricl.errors import InputError
+
+
+@contextmanager
+def clean_exits() -> Iterator[None]:
+    """Turn what the user can fix, and Ctrl-C, into a message and an exit status."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise SystemExit(2) from None
+    except KeyboardInterrupt:
+        print(
+            "\nStopped. Files written so far are whole; a training run goes on with --resume.",
+            file=sys.stderr,
+        )
+        raise SystemExit(130) from None

@@ -1,0 +1,1 @@
+"""What a method may keep of earlier tasks' data."""

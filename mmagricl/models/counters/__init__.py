@@ -1,0 +1,1 @@
+"""Domain-incremental leaf counters."""

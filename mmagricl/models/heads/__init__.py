@@ -1,0 +1,1 @@
+"""Graft's branches and arbiter, and the count head."""

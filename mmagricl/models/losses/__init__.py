@@ -1,0 +1,1 @@
+"""Loss terms that hooks add to a model's own."""

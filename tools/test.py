@@ -1,0 +1,17 @@
+"""Score a checkpoint on a config's test data."""
+
+from mmagricl import apis
+from mmagricl.exits import clean_exits
+from mmagricl.script_arguments import config_options, script_parser
+
+
+def main() -> None:
+    parser = script_parser(__doc__)
+    parser.add_argument("checkpoint")
+    arguments = parser.parse_args()
+    with clean_exits():
+        apis.test(arguments.config, arguments.checkpoint, config_options(arguments))
+
+
+if __name__ == "__main__":
+    main()
