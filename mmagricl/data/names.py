@@ -14,7 +14,7 @@ SPLIT_NAMES = {
 
 def name_key(name: str) -> str:
     """Return what all spellings of a name share: " Leaf  Spot" and "leaf_spot" both give "leaf_spot"."""
-    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFC", name).casefold()).strip("_")
+    return re.sub(r"[\s_]+", "_", unicodedata.normalize("NFKC", name).casefold()).strip("_")
 
 
 def merge_spellings(names: Iterable[str]) -> tuple[dict[str, str], list[str]]:

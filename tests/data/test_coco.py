@@ -102,5 +102,12 @@ def test_every_fault_is_listed_at_once(saved, tmp_path):
         assert fault in message
 
 
+def test_a_nameless_category_is_one_fault(saved):
+    message = refusal(saved(coco(categories=[{"id": 1}, {"id": 2, "name": "weed"}])))
+    assert message.endswith(
+        "labels.json, category number 1: name is missing, but must be a name. Correct it."
+    )
+
+
 def test_a_cut_file_names_its_line(saved):
     assert "labels.json: is not valid JSON (Expecting value: line 2" in refusal(saved('{"images":\n'))

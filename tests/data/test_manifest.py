@@ -60,6 +60,11 @@ def test_any_column_can_be_a_sensor(saved, tmp_path):
     assert noticed(collection, "1 ir image in colour")
 
 
+@pytest.mark.parametrize("cell", ["12", "+12", "12.00", '"12,0"', "1.200000e+01"])
+def test_spellings_of_a_count(saved, cell):
+    assert read_data(saved(f"rgb,count\nrgb/a.png,{cell}\n")).records[0].count == 12
+
+
 def test_counts_are_optional_for_prediction(saved):
     source = saved("rgb\nrgb/a.png\n")
     assert read_data(source, labelled=False).records[0].count is None

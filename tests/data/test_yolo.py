@@ -35,6 +35,12 @@ def test_names_may_be_an_unsorted_mapping(tmp_path):
     assert collection.classes == ("crop", "pest", "weed")
 
 
+def test_a_root_from_another_machine_is_noticed(tmp_path):
+    collection = read_data(one_image(tmp_path, f"0 {CROP_ROW}", "names: [crop]\npath: D:\\plants"))
+    assert boxes_by_file(collection) == {"plot.1.v2.jpg": [CROP]}
+    assert noticed(collection, "leads nowhere")
+
+
 def test_names_stay_text(tmp_path):
     assert read_data(one_image(tmp_path, f"0 {CROP_ROW}", "names: [no, 007]")).classes == ("007", "no")
 

@@ -1,7 +1,6 @@
 """COCO: one JSON file with images, categories and annotations."""
 
 import reprlib
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -18,8 +17,9 @@ def is_coco(document: Any) -> bool:
 
 
 def read_coco(path: Path, document: Any, split: str | None, data: BoxSet) -> None:
-    images = dict(_by_id(path, members(document, "images"), "image", "file_name", data.findings))
-    categories = dict(_by_id(path, members(document, "categories"), "category", "name", data.findings))
+    images = _by_id(path, members(document, "images"), "image", "file_name", data.findings)
+    categories = _by_id(path, members(document, "categories"), "category", "name", data.findings)
+    names = {category_id: str(category.get("name")) for category_id, category in categories.items()}
     boxes: dict[str, list[Box]] = {image_id: [] for image_id in images}
     used = set()
     for position, entry in enumerate(members(document, "annotations"), 1):
@@ -28,21 +28,20 @@ def read_coco(path: Path, document: Any, split: str | None, data: BoxSet) -> Non
         with data.findings.at(f"{path}, annotation {label}"):
             image_id = _reference(entry, "image", images)
             category_id = _reference(entry, "category", categories)
-            boxes[image_id].append(_box(entry, str(categories[category_id]["name"])))
+            boxes[image_id].append(_box(entry, names[category_id]))
             used.add(category_id)
 
     # Roboflow lists a parent of all classes as a category of its own.
-    parents = [c.get("supercategory") for c in categories.values()]
-    for category_id, category in categories.items():
-        own = category.get("supercategory") == category["name"]
-        if category_id in used or parents.count(category["name"]) == own:
-            data.declared.append(str(category["name"]))
+    parents = {
+        str(c.get("supercategory")) for c in categories.values() if c.get("supercategory") != c.get("name")
+    }
+    data.declared += [names[key] for key in names if key in used or names[key] not in parents]
 
     folders = _image_folders(path)
     for image_id, entry in images.items():
         with data.findings.at(f"{path}, image {image_id}"):
             check_box_count(len(boxes[image_id]))
-            image_path = data.locator.require(str(entry["file_name"]), *folders)
+            image_path = data.locator.require(name(entry.get("file_name"), "file_name"), *folders)
             image = data.image(image_path, split, entry.get("width"), entry.get("height"))
             group = name(entry["group"], "group") if entry.get("group") not in (None, "") else None
             data.add(replace(image, group=group), boxes[image_id], path)
@@ -50,17 +49,19 @@ def read_coco(path: Path, document: Any, split: str | None, data: BoxSet) -> Non
 
 def _by_id(
     path: Path, entries: list[Any], kind: str, name_field: str, findings: Findings
-) -> Iterator[tuple[str, dict[str, Any]]]:
-    names: dict[str, str] = {}
+) -> dict[str, dict[str, Any]]:
+    found: dict[str, dict[str, Any]] = {}
     for position, entry in enumerate(entries, 1):
         with findings.at(f"{path}, {kind} number {position}"):
-            entry_id, entry_name = _id(entry, "id"), name(member(entry, name_field), name_field)
-            if entry_id in names:
+            entry_id = _id(entry, "id")
+            # An entry with a bad name is kept, or every annotation that refers to it would be a fault too.
+            first = found.setdefault(entry_id, entry)
+            entry_name = name(entry.get(name_field), name_field)
+            if first is not entry:
                 raise InputError(
-                    f"id {entry_id} is given to both {names[entry_id]} and {entry_name}. Renumber one."
+                    f"id {entry_id} is given to both {first.get(name_field)} and {entry_name}. Renumber one."
                 )
-            names[entry_id] = entry_name
-            yield entry_id, entry
+    return found
 
 
 def _id(entry: Any, key: str) -> str:

@@ -63,9 +63,8 @@ def read_yaml(path: Path) -> Any:
     except InputError:
         raise
     except (yaml.YAMLError, ValueError, OverflowError) as error:
-        raise InputError(
-            f"{path}: is not valid YAML ({' '.join(str(error).split())}). Correct it."
-        ) from error
+        cause = " ".join(str(error).replace('in "<unicode string>",', "at").split())
+        raise InputError(f"{path}: is not valid YAML ({cause}). Correct it.") from error
 
 
 def read_xml(path: Path) -> ElementTree.Element:

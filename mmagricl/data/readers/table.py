@@ -1,6 +1,7 @@
 """A CSV table as a spreadsheet saves it."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -51,15 +52,18 @@ def read_table(path: Path, needed: Sequence[str], findings: Findings) -> Iterato
 
 
 def parse_count(text: str) -> int:
-    """Return the count in a cell, where a spreadsheet may have written 7 as "7.0" or "7,00"."""
+    """Return the count in a cell, where a spreadsheet may have written 7 as "7.0", "7,00" or "7E+00"."""
     if not text:
         raise InputError("there is no count, which is not the same as 0. Fill it in, or remove the row.")
     if re.fullmatch(r"[1-9]\d{0,2}[.,]000", text):
         raise InputError(f"count {text} could be {text[:-4]} or {text[:-4]}000. Write it with digits only.")
-    whole = re.fullmatch(r"\+?(\d{1,12})(?:[.,]0*)?", text)
-    if whole is None or int(whole[1]) > MAX_COUNT:
+    try:
+        count = float(text.replace(",", "."))
+    except ValueError:
+        count = math.nan
+    if not (count.is_integer() and 0 <= count <= MAX_COUNT):
         raise wrong("count", text, f"a whole number from 0 to {MAX_COUNT}")
-    return int(whole[1])
+    return int(count)
 
 
 def _header(path: Path, lines: list[str], needed: Sequence[str]) -> tuple[int, str, list[str]]:

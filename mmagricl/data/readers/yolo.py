@@ -17,7 +17,10 @@ def read_yolo(path: Path, data: BoxSet) -> None:
     config = read_yaml(path)
     names = _class_names(config)
     data.declared.extend(names.values())
-    root = data.locator.find(name(config.get("path") or ".", "path"), path.parent) or path.parent
+    root = data.locator.find(name(config.get("path") or ".", "path"), path.parent)
+    if root is None:
+        data.findings.note("path that leads nowhere, so the file's own folder is used", config["path"])
+        root = path.parent
     parts = {}
     for split in SPLITS:
         entries = config.get(split, config.get("valid", "") if split == "val" else "")
@@ -66,8 +69,8 @@ def _images(entries: Any, roots: list[Path], data: BoxSet) -> list[Path]:
     for entry in entries if isinstance(entries, list) else [entries]:
         written = name(entry, "the path")
         # Roboflow writes "../train/images" for a folder that lies beside the file.
-        found = data.locator.find(written.removeprefix("../"), *roots) or data.locator.require(
-            written, *roots
+        found = data.locator.find(written, *roots) or data.locator.require(
+            written.removeprefix("../"), *roots
         )
         if found.suffix.lower() != ".txt":
             images += find_images([found])
