@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import TextIOWrapper
 
 from mmagricl.errors import InputError
 
@@ -10,6 +11,9 @@ from mmagricl.errors import InputError
 @contextmanager
 def clean_exits() -> Iterator[None]:
     """Turn what the user can fix, and Ctrl-C, into a message and an exit status."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        # A terminal may not be able to show every class name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         yield
     except (InputError, OSError) as error:

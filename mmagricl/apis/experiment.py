@@ -10,14 +10,14 @@ from mmagricl.apis.saved_model import SavedModel
 from mmagricl.engine.config import read_config
 from mmagricl.engine.distributed import start_processes
 from mmagricl.engine.runner import TaskSequenceRunner
-from mmagricl.engine.scoring import write_results
+from mmagricl.engine.scoring import build_metric, write_results
 from mmagricl.errors import InputError
 from mmagricl.evaluation.report import write_report
 from mmagricl.evaluation.results import over_seeds, seeds_table
 from mmagricl.files import write_json
 from mmagricl.hardware import pick_device
 from mmagricl.progress import show
-from mmagricl.registry import METRICS, SCENARIOS, build
+from mmagricl.registry import SCENARIOS, build
 
 
 def train(config: str | Path, options: Mapping[str, Any] | None = None) -> dict[str, Any]:
@@ -58,9 +58,7 @@ def test(
     scenario = build(SCENARIOS, settings.scenario, "scenario")
     if scenario.job != saved.model.job:
         raise InputError(f"{checkpoint} is a {saved.model.job} model, but {config} is for {scenario.job}.")
-    metric = (
-        build(METRICS, settings.evaluator, "evaluator") if settings.get("evaluator") else scenario.metric()
-    )
+    metric = build_metric(settings, scenario)
     results = saved.score(scenario.test, metric, scenario.source)
     # A folder of its own, so that the training run's results stay.
     folder = Path(settings.get("work_dir") or Path("work_dirs", Path(config).stem), "test")

@@ -1,12 +1,11 @@
 """A model file, opened for use."""
 
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from mmagricl.data.names import name_key
+from mmagricl.apis.labelled_data import respelt
 from mmagricl.data.records import Prediction, Record
 from mmagricl.engine.checkpoint import Checkpoint
 from mmagricl.engine.scoring import gather_results
@@ -14,7 +13,7 @@ from mmagricl.errors import InputError
 from mmagricl.evaluation.calibration import Calibration
 from mmagricl.evaluation.metric import Metric
 from mmagricl.hardware import keep_freed_memory
-from mmagricl.progress import map_batches
+from mmagricl.progress import map_batches, say
 from mmagricl.scenarios.base import taught_by
 
 
@@ -24,6 +23,9 @@ class SavedModel:
         checkpoint = Checkpoint.read(path)
         self.path = Path(path)
         self.model = checkpoint.build().place(device, precision)
+        self.sensors = [
+            name for name, options in checkpoint.model.get("sensors", {}).items() if options is not None
+        ]
         self.calibration = Calibration.from_stored(checkpoint.calibration, str(path))
 
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
@@ -33,13 +35,14 @@ class SavedModel:
     def score(self, records: Sequence[Record], metric: Metric, source: Path) -> dict[str, Any]:
         """Return the content of results.json for the records."""
         started, steps = time.monotonic(), self.model.steps
-        spelling = {name_key(name): name for name in self.model.names}
-        records = [respelt(record, spelling) for record in records]
+        records = respelt(records, self.model.names)
         known = set(self.model.names)
         if not any(taught_by(record) & known for record in records):
             raise InputError(
                 f"{source} has no example of what {self.path} knows: {', '.join(self.model.names)}."
             )
+        if unknown := set().union(*map(taught_by, records)) - known:
+            say(f"Not scored, since the model has not learned them: {', '.join(sorted(unknown))}")
         if self.model.job == "counting":
             records = [record for record in records if taught_by(record) <= known]
         predictions = map_batches(self.predict, records, self.model.inference_batch, "test")
@@ -48,12 +51,3 @@ class SavedModel:
         return gather_results(
             self.model, metric, scores, steps, seconds=time.monotonic() - started, **details
         )
-
-
-def respelt(record: Record, spelling: Mapping[str, str]) -> Record:
-    """Spell the record's classes or domain as the model does; `spelling` is keyed by `name_key`."""
-    if "task" in record.columns:
-        task = record.columns["task"]
-        return replace(record, columns={**record.columns, "task": spelling.get(name_key(task), task)})
-    boxes = (replace(box, name=spelling.get(name_key(box.name), box.name)) for box in record.boxes)
-    return replace(record, boxes=tuple(boxes))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from torch import Tensor
 
 from mmagricl.data.images import load_rgb, load_sensor
 from mmagricl.data.records import Box, Record
@@ -31,6 +32,16 @@ def turn(image: np.ndarray, view: int) -> np.ndarray:
     return image.swapaxes(0, 1) if view & TRANSPOSE else image
 
 
+def turn_tensor(images: Tensor, view: int) -> Tensor:
+    """Do what `turn` does, to (batch, height, width, channels)."""
+    images = (
+        images.flip([axis for axis, bit in ((2, MIRROR), (1, FLIP)) if view & bit])
+        if view % TRANSPOSE
+        else images
+    )
+    return images.transpose(1, 2) if view & TRANSPOSE else images
+
+
 def turned(record: Record, view: int) -> Record:
     """Return an upright record in another view."""
 
@@ -44,14 +55,14 @@ def turned(record: Record, view: int) -> Record:
     return replace(record, width=width, height=height, boxes=tuple(map(move, record.boxes)), view=view)
 
 
-def rgb_of(record: Record, size: int | None = None) -> np.ndarray:
-    """Return the record's RGB image, stretched to a square if `size` is given."""
+def rgb_of(record: Record, size: int | None = None, *, at_least: int | None = None) -> np.ndarray:
+    """Return the record's RGB image: stretched to a square of `size`, or perhaps reduced to sides `at_least`."""
     if record.pixels:
         image = record.pixels["rgb"]
     elif record.window:
         image = _whole_image(record.path, file_version(record.path))
     else:
-        image = load_rgb(record.path, at_least=size and 2 * size)
+        image = load_rgb(record.path, at_least=2 * size if size else at_least)
     if record.window:
         x1, y1, x2, y2 = record.window
         image = image[y1:y2, x1:x2]

@@ -1,7 +1,7 @@
 """The two places where hooks reach into an optimisation step."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, Self
 
 import torch
@@ -16,14 +16,16 @@ from mmagricl.errors import InputError
 from mmagricl.models.base import ContinualModel
 
 
-def average_gradients(parameters: Iterable[nn.Parameter]) -> None:
-    """Average over processes. Unlike DDP, this allows unused weights and several backward passes a step."""
-    if get_world_size() > 1:
-        gradients = []
-        for parameter in parameters:
-            parameter.grad = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
-            gradients.append(parameter.grad)
-        all_reduce_params(gradients, op="mean")
+def average_over_processes(gradients: list[Tensor]) -> None:
+    """Unlike DDP, averaging by hand allows unused weights and several backward passes a step."""
+    all_reduce_params(gradients, op="mean")
+
+
+def gradient_of(parameter: nn.Parameter) -> Tensor:
+    """Return the parameter's gradient, giving it one of zeros if the batch did not reach it."""
+    if parameter.grad is None:
+        parameter.grad = torch.zeros_like(parameter)
+    return parameter.grad
 
 
 class Learner(BaseModel):
@@ -70,9 +72,9 @@ class HookedOptimWrapper(OptimWrapper):
     hooks: Sequence[TaskHook] = ()
 
     def step(self, **kwargs: Any) -> None:
-        average_gradients(
-            p for group in self.optimizer.param_groups for p in group["params"] if p.requires_grad
-        )
+        if get_world_size() > 1:
+            trained = [p for group in self.optimizer.param_groups for p in group["params"] if p.requires_grad]
+            average_over_processes([gradient_of(parameter) for parameter in trained])
         for hook in self.hooks:
             hook.before_optimizer_step()
         super().step(**kwargs)

@@ -12,6 +12,7 @@ from mmengine.dist import barrier, get_world_size, is_main_process
 from mmengine.hooks import Hook
 from mmengine.logging import MMLogger
 from mmengine.registry import PARAM_SCHEDULERS
+from mmengine.runner import get_priority
 from torch import nn
 from torch.utils.data import DataLoader
 
@@ -23,16 +24,15 @@ from mmagricl.engine.distributed import start_processes
 from mmagricl.engine.hooks.task_hook import Step, TaskHook, clash
 from mmagricl.engine.run_folder import CHECKPOINT_FILE, RunFolder, digest
 from mmagricl.engine.schedule import Schedule
-from mmagricl.engine.scoring import gather_results, predict_all, write_results
+from mmagricl.engine.scoring import build_metric, gather_results, predict_all, write_results
 from mmagricl.engine.step_runner import PROGRESS_FILE, StepRunner, seed_everything
 from mmagricl.engine.stored_config import check_stored, stored_form
 from mmagricl.errors import InputError
-from mmagricl.evaluation.metric import Metric
 from mmagricl.files import write_text
 from mmagricl.hardware import keep_freed_memory, pick_device
 from mmagricl.models.base import ContinualModel
 from mmagricl.progress import say
-from mmagricl.registry import HOOKS, METRICS, MODELS, SCENARIOS, TRANSFORMS, build, config_errors
+from mmagricl.registry import HOOKS, MODELS, SCENARIOS, TRANSFORMS, build, config_errors
 from mmagricl.scenarios import Scenario
 
 FINAL_FILE = "final.pth"
@@ -63,7 +63,8 @@ class TaskSequenceRunner:
         self.model.place(config.get("device"), config.get("precision", "auto"))
         named = {key: config[key] for key in config if key.endswith("_hook") and config[key]}
         named |= {f"custom_hooks.{i}": hook for i, hook in enumerate(config.get("custom_hooks") or [])}
-        self.hooks = {key: _build_hook(hook, key) for key, hook in named.items()}
+        built = [(key, _build_hook(hook, key)) for key, hook in named.items()]
+        self.hooks = dict(sorted(built, key=lambda pair: get_priority(pair[1].priority)))
         self.task_hooks = {key: hook for key, hook in self.hooks.items() if isinstance(hook, TaskHook)}
         for first in (True, False):
             self._rehearse(Schedule(config, first=first))
@@ -73,9 +74,7 @@ class TaskSequenceRunner:
             raise clash(
                 self.model, self.scenario, f"one is for {self.model.job}, the other for {self.scenario.job}"
             )
-        self.model.check_data(self.scenario.train, self.scenario.source)
-        evaluator = config.get("evaluator")
-        self.metric: Metric = build(METRICS, evaluator, "evaluator") if evaluator else self.scenario.metric()
+        self.metric = build_metric(config, self.scenario)
         for hook in self.task_hooks.values():
             hook.check(self.model, list(self.hooks.values()), self.scenario.steps)
         self.digests = [digest(self.scenario.records_of(index)) for index in range(len(self.scenario.steps))]
@@ -91,7 +90,11 @@ class TaskSequenceRunner:
                 write_text(self.folder.path / "config.py", self.config.pretty_text)
             for notice in self.scenario.notices:
                 say(notice)
-            for index in range(self._restore(), len(self.scenario.steps)):
+            remaining = range(self._restore(), len(self.scenario.steps))
+            if remaining:
+                records = [record for index in remaining for record in self.scenario.records_of(index)]
+                self.model.check_data(records, self.scenario.source)
+            for index in remaining:
                 self._learn(index)
                 self._close_step(index)
             return self._close_run()

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from mmengine import Config
+
 from mmagricl.data.records import Prediction, Record
 from mmagricl.evaluation.metric import Metric
 from mmagricl.evaluation.report import write_report
@@ -11,6 +13,13 @@ from mmagricl.evaluation.results import RESULTS_FILE, RESULTS_FORMAT
 from mmagricl.files import write_json
 from mmagricl.models.base import ContinualModel
 from mmagricl.progress import map_batches
+from mmagricl.registry import METRICS, build
+from mmagricl.scenarios import Scenario
+
+
+def build_metric(config: Config, scenario: Scenario) -> Metric:
+    named = config.get("evaluator")
+    return build(METRICS, named, "evaluator") if named else scenario.metric_for(scenario.test)
 
 
 def predict_all(model: ContinualModel, records: Sequence[Record]) -> list[Prediction]:

@@ -1,3 +1,9 @@
-"""Importing this registers the models and their parts, but for those that need MMDetection's slow import."""
+"""Importing this registers the models and their parts, but for those in `detectors.parts`."""
 
-from mmagricl.models.detectors import graft  # noqa: F401
+from importlib import import_module
+
+for module in (
+    *("counters.fusion", "counters.graft", "detectors.graft", "detectors.two_stage", "teacher"),
+    *("heads.count_branches", "heads.count_head", "losses.counting", "losses.detection", "necks.fusion"),
+):
+    import_module(f"mmagricl.models.{module}")

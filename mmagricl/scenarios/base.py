@@ -62,8 +62,9 @@ class Scenario(ABC):
     def records_of(self, index: int) -> list[Record]:
         """Return what step `index`, counted from 0, may train on."""
 
+    @staticmethod
     @abstractmethod
-    def metric(self) -> Metric:
+    def metric_for(records: Sequence[Record]) -> Metric:
         """Return the metric to use where the config names no `evaluator`."""
 
 

@@ -39,7 +39,9 @@ class ClassIncremental(Scenario):
         super().__init__(with_splits(data, split_seed), evaluate_on)
         self.disjoint = disjoint
         self.keep_empty = keep_empty
-        self.steps = cut(data.classes, steps, order)
+        # A label file may declare classes that it never uses.
+        labelled = set().union(*map(taught_by, data.records))
+        self.steps = cut([name for name in data.classes if name in labelled], steps, order)
         self.check_steps()
 
     def records_of(self, index: int) -> list[Record]:
@@ -52,7 +54,8 @@ class ClassIncremental(Scenario):
             and not (self.disjoint and any(box.name in future for box in record.boxes))
         ]
 
-    def metric(self) -> Metric:
+    @staticmethod
+    def metric_for(records: Sequence[Record]) -> Metric:
         # COCO's cap of 100 would limit the recall on crowded images.
-        crowd = max((len(record.boxes) for record in self.test), default=0)
+        crowd = max((len(record.boxes) for record in records), default=0)
         return DetectionMetric(max_detections=max(100, 2 * crowd))

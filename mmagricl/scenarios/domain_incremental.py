@@ -79,5 +79,6 @@ class DomainIncremental(Scenario):
         domains = set().union(*self.steps[0 if self.cumulative else index : index + 1])
         return [record for record in self.train if record.columns["task"] in domains]
 
-    def metric(self) -> Metric:
+    @staticmethod
+    def metric_for(records: Sequence[Record]) -> Metric:
         return CountMetric()

@@ -1,3 +1,3 @@
 """Importing this registers the hooks."""
 
-from mmagricl.engine.hooks import feature_cache  # noqa: F401
+from mmagricl.engine.hooks import distillation, ewc, feature_cache, gradient, memory, pseudo_labels  # noqa: F401

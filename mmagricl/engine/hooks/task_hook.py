@@ -10,6 +10,9 @@ from torch import Tensor
 from mmagricl.data.dataset import Sample, TaskDataset
 from mmagricl.errors import InputError
 from mmagricl.models.base import ContinualModel, Trace
+from mmagricl.models.graft import Graft
+from mmagricl.models.losses.term import LossTerm
+from mmagricl.registry import MODELS
 
 
 @dataclass(frozen=True)
@@ -62,3 +65,16 @@ class TaskHook(Hook):
 
 def clash(part: object, other: object, reason: str) -> InputError:
     return InputError(f"{type(part).__name__} cannot work with {type(other).__name__}: {reason}.")
+
+
+def build_terms(losses: Mapping[str, Any] | None) -> dict[str, LossTerm]:
+    return {name: MODELS.build(loss) for name, loss in (losses or {}).items() if loss is not None}
+
+
+def check_terms(hook: TaskHook, terms: Mapping[str, LossTerm], model: ContinualModel) -> None:
+    """Refuse Graft, which has nothing for a loss term to protect, and terms of the other job."""
+    if isinstance(model, Graft):
+        raise clash(hook, model, "Graft shares no trained weights between steps, so it has none to protect")
+    for term in terms.values():
+        if term.job != model.job:
+            raise clash(term, model, f"the loss is for {term.job}, and the model for {model.job}")

@@ -1,0 +1,3 @@
+_base_ = ["./gem.py"]
+
+gradient_hook = dict(type="AGEMHook")

@@ -1,0 +1,1 @@
+penalty_hook = dict(type="EWCHook", weight=1.0)

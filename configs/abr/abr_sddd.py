@@ -1,0 +1,5 @@
+_base_ = ["../mma/mma_sddd.py", "../_base_/parts/box_replay.py"]
+
+distillation_hook = dict(
+    losses=dict(rpn=None, attention=dict(type="AttentiveRoILoss", weight=[(1, 1.0), (10, 0.5)]))
+)

@@ -1,0 +1,3 @@
+_base_ = ["../naive/naive_leaves_small.py"]
+
+scenario = dict(cumulative=True)

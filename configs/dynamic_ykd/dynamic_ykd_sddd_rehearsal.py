@@ -1,0 +1,1 @@
+_base_ = ["./dynamic_ykd_sddd.py", "../_base_/parts/replay.py"]

@@ -1,0 +1,3 @@
+_base_ = ["../naive/naive_mmlc.py"]
+
+scenario = dict(steps="joint")

@@ -1,0 +1,3 @@
+_base_ = ["../finetune/finetune_oppd.py"]
+
+scenario = dict(steps="joint")

@@ -1,0 +1,3 @@
+_base_ = ["../naive/naive_rosettes_small.py"]
+
+scenario = dict(steps="joint")

@@ -1,0 +1,3 @@
+_base_ = ["../finetune/finetune_sddd_small.py"]
+
+scenario = dict(steps="joint")

@@ -1,0 +1,1 @@
+_base_ = ["../naive/naive_mmlc.py", "../_base_/parts/mclc.py"]

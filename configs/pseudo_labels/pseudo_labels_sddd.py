@@ -1,0 +1,1 @@
+_base_ = ["../finetune/finetune_sddd.py", "../_base_/parts/pseudo_labels.py"]

@@ -1,0 +1,3 @@
+from mmagricl.cli import main
+
+raise SystemExit(main())
