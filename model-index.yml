@@ -1,1 +1,20 @@
-Import: []
+Import:
+  - configs/abr/metafile.yml
+  - configs/agem/metafile.yml
+  - configs/avqacl/metafile.yml
+  - configs/cumulative/metafile.yml
+  - configs/derpp/metafile.yml
+  - configs/dynamic_ykd/metafile.yml
+  - configs/er/metafile.yml
+  - configs/ewc/metafile.yml
+  - configs/faster_ilod/metafile.yml
+  - configs/finetune/metafile.yml
+  - configs/gem/metafile.yml
+  - configs/graft/metafile.yml
+  - configs/ilod/metafile.yml
+  - configs/joint/metafile.yml
+  - configs/mclc/metafile.yml
+  - configs/mma/metafile.yml
+  - configs/naive/metafile.yml
+  - configs/pseudo_labels/metafile.yml
+  - configs/rehearsal/metafile.yml

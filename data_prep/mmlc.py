@@ -31,9 +31,7 @@ def convert(arguments: argparse.Namespace) -> Collection:
         raise InputError(f"{table}: would be overwritten. Rename it, or give another --out.")
     fields = [field.lower() for field in FIELD.findall(arguments.pattern)]
     if "sensor" not in fields:
-        raise InputError(
-            f"--pattern {arguments.pattern} has no {{sensor}}. Put it where the sensor is named."
-        )
+        raise InputError(f"--pattern {arguments.pattern} has no {{sensor}}. Put it where the sensor is named.")
     needed = list(dict.fromkeys(["crop", "time", "count", *(field for field in fields if field != "sensor")]))
 
     findings, locator, records = Findings(), Locator(), []
@@ -46,9 +44,7 @@ def convert(arguments: argparse.Namespace) -> Collection:
                 if path := next((path for path in found if path and path.is_file()), None):
                     images[sensor] = path
                 elif sensor == "rgb":
-                    raise InputError(
-                        f"{written} is not found in {download}. Check --pattern, or remove the row."
-                    )
+                    raise InputError(f"{written} is not found in {download}. Check --pattern, or remove the row.")
                 else:
                     findings.note(f"sample(s) without {sensor}", written)
             records.append(sample(row, images))

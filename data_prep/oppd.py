@@ -44,11 +44,7 @@ def convert(arguments: argparse.Namespace) -> Collection:
                 data.add(replace(image, group=grow_box(path)), boxes, path)
     collection = data.collection(download, root)
 
-    splits = (
-        saved_split(arguments.split, collection)
-        if arguments.split
-        else draw_split(collection, arguments.seed)
-    )
+    splits = saved_split(arguments.split, collection) if arguments.split else draw_split(collection, arguments.seed)
     write_json(arguments.out / "split.json", splits)
     records = tuple(replace(record, split=splits[str(record.group)]) for record in collection.records)
     return replace(collection, records=records)
@@ -82,9 +78,7 @@ def draw_split(collection: Collection, seed: int) -> dict[str, str]:
         # With under three grow boxes, rounding down would leave nothing to train on.
         train, val = max(len(order) // 3, 1), len(order) // 3
         for position, name in enumerate(order):
-            splits.setdefault(
-                name, "train" if position < train else "val" if position < train + val else "test"
-            )
+            splits.setdefault(name, "train" if position < train else "val" if position < train + val else "test")
     return dict(sorted(splits.items()))
 
 

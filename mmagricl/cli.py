@@ -41,13 +41,9 @@ def _parser() -> ArgumentParser:
 
     predict = command("predict", "find or count in images")
     predict.add_argument("model", metavar="MODEL")
-    predict.add_argument(
-        "images", nargs="+", metavar="IMAGES", help="files, folders, or a manifest of several sensors"
-    )
+    predict.add_argument("images", nargs="+", metavar="IMAGES", help="files, folders, or a manifest of several sensors")
     predict.add_argument("--out", required=True, metavar="DIR")
-    predict.add_argument(
-        "--threshold", type=float, help="the least score (default: the model's own, per class)"
-    )
+    predict.add_argument("--threshold", type=float, help="the least score (default: the model's own, per class)")
     predict.add_argument("--no-pictures", dest="pictures", action="store_false")
 
     evaluate = command("evaluate", "score a model on the test part of labelled data")
@@ -64,9 +60,7 @@ def _parser() -> ArgumentParser:
     export.add_argument("--out", required=True, metavar="FILE.onnx")
 
     for each in (demo, learn):
-        each.add_argument(
-            "--weights", metavar="FILE", help="the trunk's pretrained weights, in place of a download"
-        )
+        each.add_argument("--weights", metavar="FILE", help="the trunk's pretrained weights, in place of a download")
     for each in (learn, evaluate):
         each.add_argument("--by", type=_names, metavar="A,B", help="the manifest's columns that define tasks")
     for each in (predict, evaluate):

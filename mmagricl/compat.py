@@ -61,9 +61,7 @@ class _ConfigTableFinder:
     """Waits for MMEngine's import, which would otherwise triple the time of `mmagricl --help`."""
 
     @staticmethod
-    def find_spec(
-        name: str, path: Sequence[str] | None, target: ModuleType | None = None
-    ) -> ModuleSpec | None:
+    def find_spec(name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name == _CONFIG_TABLE else None
         if spec and spec.origin:
             spec.loader = _ConfigTableLoader(name, spec.origin)

@@ -14,9 +14,7 @@ Result = TypeVar("Result")
 def bar(label: str, items: Iterable[Any] | None = None, **options: Any) -> tqdm:
     """Show the time left. In a log file the bar appears twice a minute at most."""
     pause = 0.2 if sys.stderr.isatty() else 30
-    return tqdm(
-        items, label, leave=False, delay=pause, mininterval=pause, disable=not is_main_process(), **options
-    )
+    return tqdm(items, label, leave=False, delay=pause, mininterval=pause, disable=not is_main_process(), **options)
 
 
 def say(text: str) -> None:
@@ -45,10 +43,4 @@ def map_batches(
     """Give every process one result per item, in order, each computed by one process."""
     mine = [work(batch) for batch in bar(label, my_share(batches(items, size)))]
     shares = all_gather_object(mine)
-    return [
-        result
-        for turn in range(len(shares[0]))
-        for share in shares
-        if turn < len(share)
-        for result in share[turn]
-    ]
+    return [result for turn in range(len(shares[0])) for share in shares if turn < len(share) for result in share[turn]]

@@ -11,15 +11,22 @@ from mmagricl.errors import InputError
 
 
 def _child(parent: Registry, *modules: str) -> Registry:
-    return Registry(
-        parent.name, parent=parent, scope="mmagricl", locations=[f"mmagricl.{m}" for m in modules]
-    )
+    locations = [f"mmagricl.{module}" for module in modules] or ["mmagricl"]
+    return Registry(parent.name, parent=parent, scope="mmagricl", locations=locations)
 
 
 MODELS = _child(root.MODELS, "models.catalogue")
 HOOKS = _child(root.HOOKS, "engine.hooks.catalogue")
 TRANSFORMS = _child(root.TRANSFORMS, "memory.paste")
 METRICS = _child(root.METRICS, "evaluation.detection", "evaluation.counting")
+LOOPS = _child(root.LOOPS)
+OPTIMIZERS = _child(root.OPTIMIZERS)
+OPTIM_WRAPPERS = _child(root.OPTIM_WRAPPERS)
+OPTIM_WRAPPER_CONSTRUCTORS = _child(root.OPTIM_WRAPPER_CONSTRUCTORS)
+PARAM_SCHEDULERS = _child(root.PARAM_SCHEDULERS)
+VISBACKENDS = _child(root.VISBACKENDS)
+VISUALIZERS = _child(root.VISUALIZERS)
+WEIGHT_INITIALIZERS = _child(root.WEIGHT_INITIALIZERS)
 SCENARIOS = Registry("scenario", scope="mmagricl", locations=["mmagricl.scenarios"])
 SELECTORS = Registry("selector", scope="mmagricl", locations=["mmagricl.memory.catalogue"])
 

@@ -13,9 +13,7 @@ _PATH_KEYS = ("data_root", "directory", "weights", "checkpoint", "work_dir", "st
 class _Options(DictAction):
     """MMEngine's parsing, but paths keep their spaces, commas and digits, and the flag may be repeated."""
 
-    def __call__(
-        self, parser: ArgumentParser, namespace: Namespace, values: Any, option_string: Any = None
-    ) -> None:
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, option_string: Any = None) -> None:
         options = dict(getattr(namespace, self.dest))
         for pair in values:
             key, equals, value = pair.partition("=")
@@ -45,10 +43,7 @@ def config_options(arguments: Namespace) -> dict[str, Any]:
     """Gather the flags that were given, as overrides of the config."""
     if arguments.gpus > 1 and arguments.launcher == "none":
         raise InputError(f"--gpus {arguments.gpus} needs --launcher pytorch or --launcher slurm.")
-    flags = {
-        key: getattr(arguments, key, None)
-        for key in ("work_dir", "device", "launcher", "resume", "overwrite")
-    }
+    flags = {key: getattr(arguments, key, None) for key in ("work_dir", "device", "launcher", "resume", "overwrite")}
     if arguments.gpus == 0:
         flags["device"] = "cpu"
     return arguments.cfg_options | {key: value for key, value in flags.items() if value}

@@ -50,9 +50,7 @@ def annotation(box, image_id=1, category_id=None, **more):
 
 def coco(files=("a.png",), annotations=None, **replaced):
     return {
-        "images": [
-            {"id": n, "file_name": file, "width": 64, "height": 48} for n, file in enumerate(files, 1)
-        ],
+        "images": [{"id": n, "file_name": file, "width": 64, "height": 48} for n, file in enumerate(files, 1)],
         "annotations": [annotation(CROP), annotation(WEED)] if annotations is None else annotations,
         "categories": [{"id": 1, "name": "crop"}, {"id": 2, "name": "weed"}],
     } | replaced
@@ -80,8 +78,7 @@ def voc(filename, *objects, size=(64, 48)):
 def boxes_by_file(collection):
     return {
         record.path.name: [
-            (box.name, *(round(value, 2) for value in box.xyxy), *["ignored"] * box.ignored)
-            for box in record.boxes
+            (box.name, *(round(value, 2) for value in box.xyxy), *["ignored"] * box.ignored) for box in record.boxes
         ]
         for record in collection.records
     }

@@ -6,7 +6,5 @@ _base_ = [
 ]
 
 # The drawn images are 96 pixels wide.
-model = dict(
-    trunk=dict(size=112), sensors=dict(depth=dict(zero_is_missing=True), thermal=dict()), view_budget=200
-)
+model = dict(trunk=dict(size=112), sensors=dict(depth=dict(zero_is_missing=True), thermal=dict()), view_budget=200)
 train_cfg = dict(epochs=4, min_iters=300)

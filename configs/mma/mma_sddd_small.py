@@ -1,8 +1,6 @@
 _base_ = ["../faster_ilod/faster_ilod_sddd_small.py"]
 
-model = dict(
-    detector=dict(roi_head=dict(bbox_head=dict(loss_cls=dict(type="mmagricl.UnbiasedCrossEntropy"))))
-)
+model = dict(detector=dict(roi_head=dict(bbox_head=dict(loss_cls=dict(type="mmagricl.UnbiasedCrossEntropy")))))
 # Each weight is (least number of new classes, weight).
 distillation_hook = dict(
     losses=dict(

@@ -27,15 +27,11 @@ def evaluate(
     Returns the content of results.json, which is written to the folder `out` with a report, if given.
     """
     if out and Path(out, "run.json").exists():
-        raise InputError(
-            f"{out} holds a training run, whose {RESULTS_FILE} would be lost. Choose another --out."
-        )
+        raise InputError(f"{out} holds a training run, whose {RESULTS_FILE} would be lost. Choose another --out.")
     saved = SavedModel(model, device, precision)
     collection = read_for_model(data, saved.model.names, by, saved.sensors)
     if collection.job != saved.model.job:
-        raise InputError(
-            f"{model} is a {saved.model.job} model, but {collection.source} is {collection.job} data."
-        )
+        raise InputError(f"{model} is a {saved.model.job} model, but {collection.source} is {collection.job} data.")
     splits = {record.split for record in collection.records}
     part = next((split for split in ("test", "val") if split in splits), None)
     records = [record for record in collection.records if part in (None, record.split)]

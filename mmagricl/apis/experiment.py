@@ -30,9 +30,7 @@ def train(config: str | Path, options: Mapping[str, Any] | None = None) -> dict[
     return results
 
 
-def train_seeds(
-    config: str | Path, seeds: Sequence[int], options: Mapping[str, Any] | None = None
-) -> dict[str, Any]:
+def train_seeds(config: str | Path, seeds: Sequence[int], options: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Run a config once per seed, each in a folder of its own, and return the means and deviations."""
     root = Path(read_config(config, options).get("work_dir") or Path("work_dirs", Path(config).stem))
     folders = {seed: root / f"seed_{seed}" for seed in seeds}
@@ -48,9 +46,7 @@ def train_seeds(
     return summary
 
 
-def test(
-    config: str | Path, checkpoint: str | Path, options: Mapping[str, Any] | None = None
-) -> dict[str, Any]:
+def test(config: str | Path, checkpoint: str | Path, options: Mapping[str, Any] | None = None) -> dict[str, Any]:
     """Score a checkpoint on the config's scenario. The model comes from the checkpoint alone."""
     settings = read_config(config, options)
     start_processes(settings.get("launcher", "none"), pick_device(settings.get("device")))

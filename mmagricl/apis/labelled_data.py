@@ -44,9 +44,7 @@ def _task_columns(data: Collection, known: Sequence[str]) -> Sequence[str]:
     keys = set(map(name_key, known))
     present = [by for by in _TASK_COLUMNS if all(column in data.records[0].columns for column in by)]
     for by in present:
-        if any(
-            name_key("_".join(record.columns[column] for column in by)) in keys for record in data.records
-        ):
+        if any(name_key("_".join(record.columns[column] for column in by)) in keys for record in data.records):
             return by
     # A column called "time" may as well hold a clock's time, so it never starts a domain unasked.
     return next((by for by in present if len(by) == 1), ())

@@ -58,9 +58,7 @@ def learn(
     names = sorted(taught, key=name_key)
     names = resolve(classes, names, "--classes") if classes else names
     if not names:
-        raise InputError(
-            f"{collection.source} has no labelled training image: all its labels are in its test part."
-        )
+        raise InputError(f"{collection.source} has no labelled training image: all its labels are in its test part.")
     if settings is None:
         settings = _default_config(collection, earlier, options)
     if earlier:
@@ -92,9 +90,7 @@ def _check_output(out: Path, from_model: str | Path | None, overwrite: bool) -> 
     if out.is_dir():
         raise InputError(f"{out} is a folder. Give the model file's name, such as {out / 'model.pth'}.")
     if out.exists() and from_model and Path(from_model).exists() and out.samefile(from_model):
-        raise InputError(
-            f"{out} is the model to learn from, which is never overwritten. Choose another --out."
-        )
+        raise InputError(f"{out} is the model to learn from, which is never overwritten. Choose another --out.")
     if out.exists() and not overwrite:
         raise InputError(f"{out} exists. Choose another --out, or replace it with --overwrite.")
     # Better to fail now than after training.
@@ -102,9 +98,7 @@ def _check_output(out: Path, from_model: str | Path | None, overwrite: bool) -> 
     TemporaryDirectory(dir=out.parent).cleanup()
 
 
-def _default_config(
-    data: Collection, earlier: Checkpoint | None, options: Mapping[str, Any] | None
-) -> Config:
+def _default_config(data: Collection, earlier: Checkpoint | None, options: Mapping[str, Any] | None) -> Config:
     config = read_config(DEFAULT_CONFIGS[data.job], options)
     if earlier and earlier.model["type"] != config.model.type:
         raise InputError(

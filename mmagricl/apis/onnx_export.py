@@ -58,14 +58,10 @@ class _CountGraph(_Graph):
         sensors = self.model.sensors
         present = inputs[-1][None] if len(sensors) > 1 else torch.ones(1, 1, dtype=torch.bool)
         images = [
-            self.square(image)
-            if sensor.name == "rgb"
-            else 255 * image[None, :, :, None].expand(-1, -1, -1, 3)
+            self.square(image) if sensor.name == "rgb" else 255 * image[None, :, :, None].expand(-1, -1, -1, 3)
             for sensor, image in zip(sensors, inputs, strict=False)
         ]
-        views = [
-            [self.model.trunk(turn_tensor(i, view)) for i in images] for view in range(self.model.test_views)
-        ]
+        views = [[self.model.trunk(turn_tensor(i, view)) for i in images] for view in range(self.model.test_views)]
         counts, domains = self.model.count_views([(maps, present) for maps in views])
         return counts[0], domains[0].argmax(), self.model.novelty(mean_feature(views[0][0]))[0]
 

@@ -91,30 +91,22 @@ def _inputs(sources: Sequence[Path], sensors: Sequence[str], pictures: Path) -> 
     pictures = pictures.resolve()
     for source in sources:
         if source.suffix.lower() in (".csv", ".tsv"):
-            found += read_data(
-                source, sensors=[name for name in sensors if name != "rgb"], labelled=False
-            ).records
+            found += read_data(source, sensors=[name for name in sensors if name != "rgb"], labelled=False).records
         elif source.resolve().is_relative_to(pictures):
-            raise InputError(
-                f"{source} is where the drawn pictures go, which would replace it. Choose another --out."
-            )
+            raise InputError(f"{source} is where the drawn pictures go, which would replace it. Choose another --out.")
         else:
             # An earlier call's pictures may lie within the folder.
             found += (path for path in find_images([source]) if path.parent.resolve() != pictures)
     return found
 
 
-def _answers(
-    saved: SavedModel, batch: Iterable[Path | Record]
-) -> Iterator[tuple[Record, Prediction] | InputError]:
+def _answers(saved: SavedModel, batch: Iterable[Path | Record]) -> Iterator[tuple[Record, Prediction] | InputError]:
     batch = list(batch)
     try:
         records = [item if isinstance(item, Record) else Record(item, *image_size(item)) for item in batch]
         answers = list(zip(records, saved.predict(records), strict=True))
     except InputError as error:
         # One at a time, so that a bad image costs no other result.
-        yield from (
-            [error] if len(batch) == 1 else (answer for item in batch for answer in _answers(saved, [item]))
-        )
+        yield from ([error] if len(batch) == 1 else (answer for item in batch for answer in _answers(saved, [item])))
     else:
         yield from answers

@@ -28,15 +28,11 @@ class _JsonItems:
 
     def add(self, **item: Any) -> None:
         self.count += 1
-        self.stream.write(
-            f"{',' if self.count > 1 else ''}\n{json.dumps({'id': self.count, **item})}".encode()
-        )
+        self.stream.write(f"{',' if self.count > 1 else ''}\n{json.dumps({'id': self.count, **item})}".encode())
 
 
 @contextmanager
-def prediction_files(
-    folder: Path, job: Job, names: Sequence[str]
-) -> Iterator[Callable[[Record, Prediction], None]]:
+def prediction_files(folder: Path, job: Job, names: Sequence[str]) -> Iterator[Callable[[Record, Prediction], None]]:
     """Yield a function that adds one image's results. The JSON file is a COCO data set, with scores."""
     with (
         replacing(folder / "predictions.csv") as table,
@@ -48,9 +44,7 @@ def prediction_files(
 
         def write_rows(rows: Sequence[Sequence[Any]]) -> None:
             text = io.StringIO()
-            csv.writer(text).writerows(
-                [text_cell(c) if isinstance(c, str) else c for c in row] for row in rows
-            )
+            csv.writer(text).writerows([text_cell(c) if isinstance(c, str) else c for c in row] for row in rows)
             table.write(text.getvalue().encode(errors="backslashreplace"))
 
         def write(record: Record, prediction: Prediction) -> None:

@@ -23,9 +23,7 @@ class SavedModel:
         checkpoint = Checkpoint.read(path)
         self.path = Path(path)
         self.model = checkpoint.build().place(device, precision)
-        self.sensors = [
-            name for name, options in checkpoint.model.get("sensors", {}).items() if options is not None
-        ]
+        self.sensors = [name for name, options in checkpoint.model.get("sensors", {}).items() if options is not None]
         self.calibration = Calibration.from_stored(checkpoint.calibration, str(path))
 
     def predict(self, records: Sequence[Record]) -> list[Prediction]:
@@ -38,9 +36,7 @@ class SavedModel:
         records = respelt(records, self.model.names)
         known = set(self.model.names)
         if not any(taught_by(record) & known for record in records):
-            raise InputError(
-                f"{source} has no example of what {self.path} knows: {', '.join(self.model.names)}."
-            )
+            raise InputError(f"{source} has no example of what {self.path} knows: {', '.join(self.model.names)}.")
         if unknown := set().union(*map(taught_by, records)) - known:
             say(f"Not scored, since the model has not learned them: {', '.join(sorted(unknown))}")
         if self.model.job == "counting":
@@ -48,6 +44,4 @@ class SavedModel:
         predictions = map_batches(self.predict, records, self.model.inference_batch, "test")
         scores = [metric.score(records, predictions, steps, len(steps))]
         details = {"name": self.path.stem, **metric.inspect(records, predictions)}
-        return gather_results(
-            self.model, metric, scores, steps, seconds=time.monotonic() - started, **details
-        )
+        return gather_results(self.model, metric, scores, steps, seconds=time.monotonic() - started, **details)

@@ -36,10 +36,7 @@ def _from_mask(path: Path, size: int) -> list[np.ndarray]:
     leaves = np.unique(ids[ids != 0])
     if len(leaves) > 255:
         raise ValueError("it has over 255 colours")
-    return [
-        cv2.resize((ids == leaf).astype(np.float32), (size, size), interpolation=cv2.INTER_AREA)
-        for leaf in leaves
-    ]
+    return [cv2.resize((ids == leaf).astype(np.float32), (size, size), interpolation=cv2.INTER_AREA) for leaf in leaves]
 
 
 def _from_rows(path: Path, size: int) -> list[np.ndarray]:
@@ -49,9 +46,7 @@ def _from_rows(path: Path, size: int) -> list[np.ndarray]:
         points = np.array(line.split()[1:], float).reshape(-1, 2)
         if not ((points >= -0.05) & (points <= 1.05)).all():
             raise ValueError(f"'{line[:60]}' is not in fractions of the image")
-        centre, sides = (
-            points if len(points) == 2 else ((points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0))
-        )
+        centre, sides = points if len(points) == 2 else ((points.min(0) + points.max(0)) / 2, np.ptp(points, axis=0))
         across, down = ((middles - centre[:, None]) / np.maximum(sides / 4, 0.5 / size)[:, None]) ** 2
         leaves.append(np.exp(-0.5 * (down[:, None] + across)))
     return leaves

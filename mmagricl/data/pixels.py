@@ -34,11 +34,7 @@ def turn(image: np.ndarray, view: int) -> np.ndarray:
 
 def turn_tensor(images: Tensor, view: int) -> Tensor:
     """Do what `turn` does, to (batch, height, width, channels)."""
-    images = (
-        images.flip([axis for axis, bit in ((2, MIRROR), (1, FLIP)) if view & bit])
-        if view % TRANSPOSE
-        else images
-    )
+    images = images.flip([axis for axis, bit in ((2, MIRROR), (1, FLIP)) if view & bit]) if view % TRANSPOSE else images
     return images.transpose(1, 2) if view & TRANSPOSE else images
 
 

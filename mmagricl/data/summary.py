@@ -19,9 +19,7 @@ def describe(collection: Collection) -> str:
     width = max(map(len, rows)) + 2
     lines = [f"{collection.source}: {collection.job}, {_scope(collection)}", ""]
     lines.append(" " * width + "".join(f"{split or 'all':>8}" for split in splits))
-    lines += [
-        f"{title:{width}}" + "".join(f"{row[split]:8}" for split in splits) for title, row in rows.items()
-    ]
+    lines += [f"{title:{width}}" + "".join(f"{row[split]:8}" for split in splits) for title, row in rows.items()]
     if collection.notices:
         lines += ["", "Notices:", *(f"  {notice}" for notice in collection.notices)]
     overlaps = [

@@ -50,9 +50,7 @@ def write_manifest(records: Sequence[Record], path: Path) -> None:
             | {column: cell for column, cell in cells.items() if cell is not None}
         )
     text = io.StringIO()
-    writer = csv.DictWriter(
-        text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n"
-    )
+    writer = csv.DictWriter(text, list(dict.fromkeys(key for row in rows for key in row)), lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows)
     write_text(path, text.getvalue())
@@ -70,18 +68,14 @@ def write_collection(collection: Collection, folder: Path) -> None:
 
 
 def converter_parser(description: str | None) -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("download", type=Path, help="the folder of the unpacked download")
     parser.add_argument("--out", type=Path, required=True, help="the folder to write the label files to")
     parser.add_argument("--merge-val", action="store_true", help="put the val images into train")
     return parser
 
 
-def run_converter(
-    parser: argparse.ArgumentParser, convert: Callable[[argparse.Namespace], Collection]
-) -> None:
+def run_converter(parser: argparse.ArgumentParser, convert: Callable[[argparse.Namespace], Collection]) -> None:
     """Convert, write, and describe what reads back. Bad input exits with status 2."""
     arguments = parser.parse_args()
     try:

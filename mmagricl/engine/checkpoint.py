@@ -36,10 +36,7 @@ def load_tensors(path: Path) -> dict[str, Any]:
     try:
         # torch does not look at the archive's checksums.
         with zipfile.ZipFile(path) as archive:
-            if (
-                any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist())
-                or archive.testzip()
-            ):
+            if any(entry.compress_type != zipfile.ZIP_STORED for entry in archive.infolist()) or archive.testzip():
                 raise zipfile.BadZipFile("its content has changed")
         content = torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:
@@ -50,9 +47,7 @@ def load_tensors(path: Path) -> dict[str, Any]:
     if not isinstance(version, int):
         raise InputError(f"{path} is not a mmagricl model: it has no format version.")
     if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, but this release reads up to {FORMAT}. Upgrade mmagricl."
-        )
+        raise InputError(f"{path} has format {version}, but this release reads up to {FORMAT}. Upgrade mmagricl.")
     return content
 
 
@@ -87,9 +82,7 @@ class Checkpoint:
         if wrong := [key for key, kind in kinds.items() if not isinstance(content.get(key), kind)]:
             raise InputError(f"{path} is not a mmagricl model: it has no '{wrong[0]}'.")
         steps = content["steps"]
-        if not steps or not all(
-            isinstance(step, list) and step and {*map(type, step)} == {str} for step in steps
-        ):
+        if not steps or not all(isinstance(step, list) and step and {*map(type, step)} == {str} for step in steps):
             raise InputError(f"{path} is not a mmagricl model: its steps are not lists of names.")
         check_stored(content["model"], str(path))
         return cls(**{key: content[key] for key in kinds}, source=str(path))

@@ -25,8 +25,6 @@ def start_processes(launcher: str, device: torch.device) -> None:
         os.environ.update(RANK=os.environ["SLURM_PROCID"], WORLD_SIZE=os.environ["SLURM_NTASKS"])
         os.environ.setdefault("MASTER_PORT", "29500")
         if "MASTER_ADDR" not in os.environ:
-            hosts = subprocess.check_output(
-                ["scontrol", "show", "hostname", os.environ["SLURM_NODELIST"]], text=True
-            )
+            hosts = subprocess.check_output(["scontrol", "show", "hostname", os.environ["SLURM_NODELIST"]], text=True)
             os.environ["MASTER_ADDR"] = hosts.split()[0]
     torch.distributed.init_process_group("gloo")

@@ -39,9 +39,7 @@ class RunFolder:
             self.path.mkdir(parents=True, exist_ok=True)
             lock.acquire(timeout=0)
         except Timeout:
-            raise InputError(
-                f"Another run is using {self.path}. Wait for it, or choose another --work-dir."
-            ) from None
+            raise InputError(f"Another run is using {self.path}. Wait for it, or choose another --work-dir.") from None
         try:
             self._admit(json.loads(json.dumps(plan, default=repr)), resume, overwrite)
             yield
@@ -55,9 +53,7 @@ class RunFolder:
             try:
                 earlier = json.loads((self.path / _PLAN_FILE).read_bytes())
             except (OSError, ValueError):
-                raise InputError(
-                    f"{self.path} cannot be resumed: its {_PLAN_FILE} is missing or damaged."
-                ) from None
+                raise InputError(f"{self.path} cannot be resumed: its {_PLAN_FILE} is missing or damaged.") from None
             if changed := list(_differences(earlier, plan)):
                 raise InputError(
                     f"{self.path} holds a run that differs in: {', '.join(changed)}. "
@@ -79,20 +75,14 @@ class RunFolder:
         write_json(self.path / _PLAN_FILE, plan)
 
     def _tasks(self) -> list[Path]:
-        return [
-            path
-            for path in self.path.glob("task_*")
-            if re.fullmatch(r"task_\d+", path.name) and path.is_dir()
-        ]
+        return [path for path in self.path.glob("task_*") if re.fullmatch(r"task_\d+", path.name) and path.is_dir()]
 
 
 def digest(records: Sequence[Record]) -> str:
     """Sum up names and labels, whatever folder the data has been moved to."""
     summary = hashlib.sha256()
     for record in records:
-        summary.update(
-            repr((record.path.name, record.width, record.height, record.boxes, record.count)).encode()
-        )
+        summary.update(repr((record.path.name, record.width, record.height, record.boxes, record.count)).encode())
     return summary.hexdigest()[:16]
 
 

@@ -11,7 +11,6 @@ from mmengine import Config, ConfigDict
 from mmengine.dist import barrier, get_world_size, is_main_process
 from mmengine.hooks import Hook
 from mmengine.logging import MMLogger
-from mmengine.registry import PARAM_SCHEDULERS
 from mmengine.runner import get_priority
 from torch import nn
 from torch.utils.data import DataLoader
@@ -32,7 +31,7 @@ from mmagricl.files import write_text
 from mmagricl.hardware import keep_freed_memory, pick_device
 from mmagricl.models.base import ContinualModel
 from mmagricl.progress import say
-from mmagricl.registry import HOOKS, MODELS, SCENARIOS, TRANSFORMS, build, config_errors
+from mmagricl.registry import HOOKS, MODELS, PARAM_SCHEDULERS, SCENARIOS, TRANSFORMS, build, config_errors
 from mmagricl.scenarios import Scenario
 
 FINAL_FILE = "final.pth"
@@ -71,9 +70,7 @@ class TaskSequenceRunner:
 
         self.scenario: Scenario = scenario or build(SCENARIOS, config.scenario, "scenario")
         if self.scenario.job != self.model.job:
-            raise clash(
-                self.model, self.scenario, f"one is for {self.model.job}, the other for {self.scenario.job}"
-            )
+            raise clash(self.model, self.scenario, f"one is for {self.model.job}, the other for {self.scenario.job}")
         self.metric = build_metric(config, self.scenario)
         for hook in self.task_hooks.values():
             hook.check(self.model, list(self.hooks.values()), self.scenario.steps)
@@ -138,9 +135,7 @@ class TaskSequenceRunner:
                 f"but this scenario begins with {self.scenario.steps[:done]}."
             )
         if checkpoint.data != self.digests[:done]:
-            raise InputError(
-                f"start_from: {checkpoint.source} was trained on other data than this scenario's steps."
-            )
+            raise InputError(f"start_from: {checkpoint.source} was trained on other data than this scenario's steps.")
         if done == 1:
             # The other run may have had other hooks, so ours gather their state themselves.
             self._after_task(self._step(self.scenario.task(0).records, 0))
@@ -151,9 +146,16 @@ class TaskSequenceRunner:
         return done
 
     def _learn(self, index: int) -> None:
-        task, position = self.scenario.task(index), len(self.model.steps)
         label = f"step {index + 1}/{len(self.scenario.steps)}"
-        say(f"{label}: {', '.join(task.names)} ({len(task.records)} images)")
+        say(f"{label}: {', '.join(self.scenario.steps[index])}")
+        schedule = Schedule(self.config, first=not self.model.steps)
+        step = self.begin_step(index)
+        StepRunner(step, schedule, list(self.hooks.values()), self.config, self.folder.task(index), label).train()
+        self.end_step(step)
+
+    def begin_step(self, index: int) -> Step:
+        """Grow the model for one of the scenario's tasks, and give the hooks that task's data."""
+        task, position = self.scenario.task(index), len(self.model.steps)
         seed = seed_for(self.seed, position)
         seed_everything(seed)
         for hook in self.task_hooks.values():
@@ -162,13 +164,11 @@ class TaskSequenceRunner:
         step = self._step(self.model.prepare(task.records, seed), position)
         for hook in self.task_hooks.values():
             hook.before_task(step)
-        schedule = Schedule(self.config, first=position == 0)
         self.model.train()
-        StepRunner(
-            step, schedule, list(self.hooks.values()), self.config, self.folder.task(index), label
-        ).train()
-        self.model.eval()
-        self.model.finish(step.dataset.records, seed)
+        return step
+
+    def end_step(self, step: Step) -> None:
+        self.model.eval().finish(step.dataset.records, step.seed)
         self._after_task(step)
 
     def _step(self, records: Sequence[Record], position: int) -> Step:
@@ -206,9 +206,7 @@ class TaskSequenceRunner:
             **self.metric.inspect(self.scenario.test, predictions),
         }
         steps = self.scenario.steps
-        results = gather_results(
-            self.model, self.metric, self.scores, steps, seconds=self._seconds(), **details
-        )
+        results = gather_results(self.model, self.metric, self.scores, steps, seconds=self._seconds(), **details)
         if is_main_process():
             write_results(results, self.folder.path)
         return results

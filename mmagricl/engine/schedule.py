@@ -41,9 +41,7 @@ class Schedule:
         merged = Config(copy.deepcopy({key: config.get(key) for key in SCHEDULE_KEYS}))
         overrides = copy.deepcopy(config.get("later_steps") or {})
         if unknown := set(overrides) - set(SCHEDULE_KEYS):
-            raise InputError(
-                f"later_steps has '{unknown.pop()}', but may only have {', '.join(SCHEDULE_KEYS)}."
-            )
+            raise InputError(f"later_steps has '{unknown.pop()}', but may only have {', '.join(SCHEDULE_KEYS)}.")
         if not first:
             merged.merge_from_dict(overrides)
         self._config = merged

@@ -89,9 +89,7 @@ class StepRunner(Runner):
             for manager in (MessageHub, Visualizer):
                 manager._instance_dict.pop(self.experiment_name, None)
 
-    def build_logger(
-        self, log_level: int | str = "INFO", log_file: str | None = None, **kwargs: Any
-    ) -> MMLogger:
+    def build_logger(self, log_level: int | str = "INFO", log_file: str | None = None, **kwargs: Any) -> MMLogger:
         logger = super().build_logger(log_level, str(Path(self.work_dir, "train.log")), **kwargs)
         # The terminal has the progress bar.
         logger.handlers[0].setLevel(logging.ERROR)
@@ -146,9 +144,7 @@ class _Pacer(Hook):
     def before_train_iter(self, runner: StepRunner, batch_idx: int, data_batch: Any = None) -> None:
         seed_everything(seed_for(runner.step.seed, runner.iter, get_rank()))
 
-    def after_train_iter(
-        self, runner: StepRunner, batch_idx: int, data_batch: Any = None, outputs: Any = None
-    ) -> None:
+    def after_train_iter(self, runner: StepRunner, batch_idx: int, data_batch: Any = None, outputs: Any = None) -> None:
         self.bar.update()
         wrapper = runner.optim_wrapper
         if time.monotonic() - self.saved >= self.seconds and wrapper.should_update():

@@ -14,14 +14,13 @@ _SCOPES = ("mmagricl", "mmdet", "mmpretrain")
 _SUPPRESSIONS = ("nms", "soft_nms")
 _LAYERS = {"BN", "BN2d", "SyncBN", "GN", "LN", "LN2d", "ReLU", "GELU", "SiLU", "Conv2d", "Linear", "RoIAlign"}
 # The libraries' other parts include some that download, read files or evaluate text when they are built.
-_PLAIN_MODULES = tuple(
-    f"mmdet.models.{name}"
-    for name in (
-        *("backbones", "necks", "roi_heads", "losses", "data_preprocessors.data_preprocessor"),
-        *("detectors.faster_rcnn", "dense_heads.rpn_head"),
-        *(f"task_modules.{kind}" for kind in ("assigners", "coders", "prior_generators", "samplers")),
-    )
-) + ("mmpretrain.models.backbones",)
+_PLAIN_MODULES = (
+    *(f"mmdet.models.{name}" for name in ("backbones", "necks", "roi_heads", "losses", "data_preprocessors")),
+    *(f"mmdet.models.task_modules.{name}" for name in ("assigners", "coders", "prior_generators", "samplers")),
+    "mmdet.models.detectors.faster_rcnn",
+    "mmdet.models.dense_heads.rpn_head",
+    "mmpretrain.models.backbones",
+)
 _MOST_DEPTH = 20
 
 

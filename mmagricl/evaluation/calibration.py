@@ -29,17 +29,11 @@ class Calibration:
     def from_stored(cls, stored: Mapping[str, Any], source: str) -> "Calibration":
         try:
             thresholds = {name: float(value) for name, value in stored.get("thresholds", {}).items()}
-            return cls(
-                thresholds, {name: list(map(float, row)) for name, row in stored.get("errors", {}).items()}
-            )
+            return cls(thresholds, {name: list(map(float, row)) for name, row in stored.get("errors", {}).items()})
         except (TypeError, ValueError, AttributeError):
-            raise InputError(
-                f"{source} is not a mmagricl model: its calibration is not numbers by name."
-            ) from None
+            raise InputError(f"{source} is not a mmagricl model: its calibration is not numbers by name.") from None
 
-    def update(
-        self, records: Sequence[Record], predictions: Sequence[Prediction], names: Sequence[str]
-    ) -> None:
+    def update(self, records: Sequence[Record], predictions: Sequence[Prediction], names: Sequence[str]) -> None:
         """Learn about `names` from held-out records. Other names keep what they have."""
         pairs = list(zip(records, predictions, strict=True))
         for record, prediction in pairs:
@@ -50,15 +44,11 @@ class Calibration:
         for name in names:
             objects = sum(box.name == name and not box.ignored for record in records for box in record.boxes)
             if objects:
-                found = np.array([(m.score, m.truth == name) for m in matches if m.name == name]).reshape(
-                    -1, 2
-                )
+                found = np.array([(m.score, m.truth == name) for m in matches if m.name == name]).reshape(-1, 2)
                 kept = found[:, 0] >= _THRESHOLDS[:, None]
                 f1 = 2 * (kept * found[:, 1]).sum(1) / (kept.sum(1) + objects)
                 # The middle of the best stretch, since its ends rest on single boxes.
-                best = (
-                    float(np.median(_THRESHOLDS[f1 >= f1.max() - 0.01])) if f1.any() else self.threshold(name)
-                )
+                best = float(np.median(_THRESHOLDS[f1 >= f1.max() - 0.01])) if f1.any() else self.threshold(name)
                 trust = objects / (objects + _PRIOR_EXAMPLES)
                 self.thresholds[name] = trust * best + (1 - trust) * self.threshold(name)
 
@@ -88,9 +78,7 @@ class Calibration:
             name: max((sum(errors) + _PRIOR_EXAMPLES * overall) / (len(errors) + _PRIOR_EXAMPLES), 1e-9)
             for name, errors in self.errors.items()
         }
-        pooled = np.sort(
-            np.concatenate([np.divide(errors, scales[name]) for name, errors in self.errors.items()])
-        )
+        pooled = np.sort(np.concatenate([np.divide(errors, scales[name]) for name, errors in self.errors.items()]))
         rank = min(math.ceil((len(pooled) + 1) * COVERAGE), len(pooled))
         return float(pooled[rank - 1]) * scales.get(domain or "", overall)
 

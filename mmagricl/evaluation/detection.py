@@ -79,9 +79,7 @@ class DetectionMetric:
         truth: list[dict[str, Any]] = []
         found: list[dict[str, Any]] = []
 
-        def add(
-            to: list[dict[str, Any]], image: int, name: str, xyxy: Sequence[float], **more: float
-        ) -> None:
+        def add(to: list[dict[str, Any]], image: int, name: str, xyxy: Sequence[float], **more: float) -> None:
             if name in categories:
                 x1, y1, x2, y2 = xyxy
                 # Ids start at 1, because the evaluator takes a match to id 0 for a miss.

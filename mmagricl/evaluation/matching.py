@@ -118,7 +118,6 @@ def _example(record: Record, matches: Sequence[Match], mistakes: int) -> dict[st
         "error": mistakes,
         "truth": [{"class": box.name, "xyxy": rounded(box.xyxy)} for box in record.boxes if not box.ignored],
         "prediction": [
-            {"class": match.name, "xyxy": rounded(match.xyxy), "score": round(match.score, 3)}
-            for match in matches
+            {"class": match.name, "xyxy": rounded(match.xyxy), "score": round(match.score, 3)} for match in matches
         ],
     }

@@ -51,9 +51,7 @@ def draw_prediction(image: np.ndarray, prediction: Prediction, truth: Record | N
     objects = [box for box in truth.boxes if not box.ignored] if truth else []
     every_box = scale * np.concatenate([boxes, np.reshape([box.xyxy for box in objects], (-1, 4))])
     if len(every_box):
-        labels = [
-            (f"{name} {score:.2f}", class_colour(name)) for name, score in zip(names, scores, strict=True)
-        ]
+        labels = [(f"{name} {score:.2f}", class_colour(name)) for name, score in zip(names, scores, strict=True)]
         _draw_boxes(canvas, picture.size, every_box, labels, [box.name for box in objects], text_size)
 
     if prediction.count is None:

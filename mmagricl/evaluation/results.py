@@ -32,9 +32,7 @@ _EXTRAS: dict[str, dict[str, Any]] = {
         "confusions?": {"names": [str], "threshold": float, "counts": [[int]]},
         "worst?": [{**_EXAMPLE, "truth": [_BOX], "prediction": [{**_BOX, "score": float}]}],
     },
-    "counting": {
-        "worst?": [{**_EXAMPLE, "task": str, "truth": int, "prediction": float, "interval?": [float] * 2}]
-    },
+    "counting": {"worst?": [{**_EXAMPLE, "task": str, "truth": int, "prediction": float, "interval?": [float] * 2}]},
 }
 
 

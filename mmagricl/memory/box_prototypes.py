@@ -30,20 +30,14 @@ class BoxPrototypes(Selector):
 
     def select(self, buffer: Buffer, records: Sequence[Record], model: Any) -> list[Entry]:
         objects = [(record, box) for record in records for box in record.boxes if not box.ignored]
-        features = torch.cat(
-            [self._pooled(part, model) for part in bar("prototypes", batches(records, 4))]
-        ).numpy()
-        small = np.array(
-            [max(np.subtract(box.xyxy[2:], box.xyxy[:2])) <= self.least_side for _, box in objects]
-        )
+        features = torch.cat([self._pooled(part, model) for part in bar("prototypes", batches(records, 4))]).numpy()
+        small = np.array([max(np.subtract(box.xyxy[2:], box.xyxy[:2])) <= self.least_side for _, box in objects])
         groups, quotas = buffer.by_name(), buffer.quotas(model.names)
         for name in model.steps[-1]:
             mine = np.flatnonzero([box.name == name for _, box in objects])
             distances = np.linalg.norm(features[mine] - features[mine].mean(0), axis=1)
             chosen = mine[np.lexsort((distances, small[mine]))][: quotas[name]]
-            groups[name] = interleaved(
-                groups.get(name, []), [Entry(_crop(*objects[i]), name) for i in chosen]
-            )
+            groups[name] = interleaved(groups.get(name, []), [Entry(_crop(*objects[i]), name) for i in chosen])
         return [entry for name, quota in quotas.items() for entry in groups.get(name, [])[:quota]]
 
     @staticmethod

@@ -63,9 +63,7 @@ class Buffer:
             pixels = {sensor: image.numpy() for sensor, image in stored["pixels"].items()}
             height, width = pixels["rgb"].shape[:2]
             boxes = tuple(Box(*box) for box in stored["boxes"])
-            record = Record(
-                Path(stored["file"]), width, height, boxes=boxes, count=stored["count"], pixels=pixels
-            )
+            record = Record(Path(stored["file"]), width, height, boxes=boxes, count=stored["count"], pixels=pixels)
             return Entry(record, stored["name"], stored["feature"], stored["output"])
 
         self.offered, self.entries = state["offered"], list(map(entry, state["entries"]))
@@ -82,10 +80,7 @@ def in_memory(record: Record, max_side: int) -> Record:
         return cv2.resize(image, size, interpolation=method) if factor < 1 else image
 
     # Averaging would blend a sensor's holes into false readings.
-    pixels = {
-        name: shrunk(sensor_of(record, name), cv2.INTER_NEAREST)
-        for name in sorted(sensors_of(record) - {"rgb"})
-    }
+    pixels = {name: shrunk(sensor_of(record, name), cv2.INTER_NEAREST) for name in sorted(sensors_of(record) - {"rgb"})}
     pixels["rgb"] = shrunk(rgb_of(record), cv2.INTER_AREA)
     height, width = pixels["rgb"].shape[:2]
     factors = [width / record.width, height / record.height] * 2

@@ -29,18 +29,14 @@ class PasteStoredBoxes:
         side = float(np.mean(results["img"].shape[:2]))
         kept = len(results["gt_bboxes"]) if chance < self.mixup else 0
         boxes = results["gt_bboxes"].tensor[:kept].tolist()
-        image, names = (
-            self._mix(results["img"], boxes, side) if chance < self.mixup else self._tile(boxes, side)
-        )
+        image, names = self._mix(results["img"], boxes, side) if chance < self.mixup else self._tile(boxes, side)
         labels = np.array([results["classes"].index(name) for name in names], np.int64)
         return results | {
             "img": image,
             "img_shape": image.shape[:2],
             "gt_bboxes": type(results["gt_bboxes"])(torch.tensor(boxes, dtype=torch.float32).view(-1, 4)),
             "gt_bboxes_labels": np.concatenate([results["gt_bboxes_labels"][:kept], labels]),
-            "gt_ignore_flags": np.concatenate(
-                [results["gt_ignore_flags"][:kept], np.zeros(len(names), bool)]
-            ),
+            "gt_ignore_flags": np.concatenate([results["gt_ignore_flags"][:kept], np.zeros(len(names), bool)]),
         }
 
     def _crop(self, side: float) -> tuple[np.ndarray, str]:
@@ -60,9 +56,7 @@ class PasteStoredBoxes:
             crop = crop[: image.shape[0], : image.shape[1]]
             height, width = crop.shape[:2]
             for _ in range(_TRIES):
-                top, left = (
-                    np.random.randint(room + 1) for room in np.subtract(image.shape[:2], (height, width))
-                )
+                top, left = (np.random.randint(room + 1) for room in np.subtract(image.shape[:2], (height, width)))
                 box: list[float] = [left, top, left + width, top + height]
                 if self._is_free(box, boxes):
                     share, patch = np.random.beta(2, 5), image[top : top + height, left : left + width]

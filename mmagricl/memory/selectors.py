@@ -33,9 +33,7 @@ class RandomBalanced(Selector):
     def select(self, buffer: Buffer, records: Sequence[Record], model: Any) -> list[Entry]:
         groups, taken = buffer.by_name(), set()
         order = np.random.permutation(len(records))
-        quotas = {
-            name: min(quota, self.per_name or quota) for name, quota in buffer.quotas(model.names).items()
-        }
+        quotas = {name: min(quota, self.per_name or quota) for name, quota in buffer.quotas(model.names).items()}
         for name in model.steps[-1]:
             examples = [i for i in order if name in taught_by(records[i])]
             # An image of several classes is stored twice only if a class has no others.

@@ -59,9 +59,7 @@ class UncertaintyDiversity(Selector):
     def pick(self, features: Tensor, variances: Tensor, held: Tensor, places: int) -> list[int]:
         """Return the rows of `features` to keep, best first, given the features of the entries `held`."""
         nearest = (
-            torch.cdist(features, held, compute_mode="donot_use_mm_for_euclid_dist").amin(1)
-            if len(held)
-            else None
+            torch.cdist(features, held, compute_mode="donot_use_mm_for_euclid_dist").amin(1) if len(held) else None
         )
         left, picks = torch.arange(len(features)), []
         for _ in range(min(places, len(features))):

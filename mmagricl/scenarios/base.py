@@ -30,9 +30,7 @@ class Scenario(ABC):
 
     def __init__(self, data: Collection, evaluate_on: str | None) -> None:
         if data.job != self.job:
-            raise InputError(
-                f"{data.source} is {data.job} data, but {type(self).__name__} is for {self.job}."
-            )
+            raise InputError(f"{data.source} is {data.job} data, but {type(self).__name__} is for {self.job}.")
         if evaluate_on not in ("test", "val", None):
             raise InputError(f"scenario.evaluate_on is {evaluate_on!r}, but must be 'test' or 'val'.")
         self.source = data.source

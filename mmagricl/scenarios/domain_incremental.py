@@ -60,8 +60,7 @@ class DomainIncremental(Scenario):
         split_seed: int = 0,
     ) -> None:
         by, sensors, required, absent = (
-            (value,) if isinstance(value, str) else tuple(value)
-            for value in (by, sensors, required, absent_at_test)
+            (value,) if isinstance(value, str) else tuple(value) for value in (by, sensors, required, absent_at_test)
         )
         if unknown := set(absent) - {"rgb", *sensors}:
             raise InputError(f"scenario.absent_at_test names '{unknown.pop()}', which is not a sensor.")

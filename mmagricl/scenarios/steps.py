@@ -13,9 +13,7 @@ Steps = str | Sequence[str | Sequence[str]]
 
 def resolve(wanted: Sequence[str], names: Sequence[str], key: str) -> list[str]:
     """Return the data's spelling of each wanted name. Spaces may be missing: --cfg-options deletes them."""
-    known = {name_key(name.replace(" ", "")): name for name in names} | {
-        name_key(name): name for name in names
-    }
+    known = {name_key(name.replace(" ", "")): name for name in names} | {name_key(name): name for name in names}
     for name in map(str, wanted):
         if name_key(name) not in known:
             close = difflib.get_close_matches(name, names, n=1)
@@ -51,6 +49,4 @@ def cut(names: Sequence[str], steps: Steps, order: str | Sequence[str] | None = 
             f"scenario.steps is '{steps}', but {len(names)} names do not divide into {base} and then "
             f"{more} at a time. Choose sizes that add up, or list each step's names."
         )
-    return [list(names[:base])] + [
-        list(names[start : start + more]) for start in range(base, len(names), more)
-    ]
+    return [list(names[:base])] + [list(names[start : start + more]) for start in range(base, len(names), more)]

@@ -104,9 +104,7 @@ def test_every_fault_is_listed_at_once(saved, tmp_path):
 
 def test_a_nameless_category_is_one_fault(saved):
     message = refusal(saved(coco(categories=[{"id": 1}, {"id": 2, "name": "weed"}])))
-    assert message.endswith(
-        "labels.json, category number 1: name is missing, but must be a name. Correct it."
-    )
+    assert message.endswith("labels.json, category number 1: name is missing, but must be a name. Correct it.")
 
 
 def test_a_cut_file_names_its_line(saved):

@@ -31,9 +31,7 @@ def test_the_seed_fixes_every_byte_and_splits_are_independent(tmp_path, draw):
     assert len(set(first.values())) == len(first)
     pictures = {name: content for name, content in first.items() if name.suffix not in (".json", ".csv")}
     assert not set(pictures.values()) & set(other.values())
-    assert (
-        pictures.items() <= contents(draw(tmp_path / "more", images={"train": 2, "test": 1}, seed=1)).items()
-    )
+    assert pictures.items() <= contents(draw(tmp_path / "more", images={"train": 2, "test": 1}, seed=1)).items()
 
 
 def test_each_scene_mixes_classes_and_classes_are_balanced(tmp_path):

@@ -15,9 +15,7 @@ LABEL_FILES = {
 
 @pytest.mark.parametrize("kind", LABEL_FILES)
 def test_subfolders_give_the_splits_and_other_folders_are_left_out(tmp_path, kind):
-    for stem, part in zip(
-        "abcc", ("train", "Valid", "test", "Test Disease Severity Level/Level 1"), strict=True
-    ):
+    for stem, part in zip("abcc", ("train", "Valid", "test", "Test Disease Severity Level/Level 1"), strict=True):
         picture(tmp_path / part / f"{stem}.png")
         name, content = LABEL_FILES[kind](stem)
         write(tmp_path / part / name, content)

@@ -32,9 +32,7 @@ def test_nesting_entities_aliases_and_tags_are_refused(tmp_path, name, text, cau
 def test_brackets_in_a_name_are_not_nesting(tmp_path):
     picture(tmp_path / "a.png")
     name = '\\"' + "[" * 100
-    assert read_data(write(tmp_path / "a.json", labelme("a.png", shape(name, [[1, 1], [5, 5]])))).classes == (
-        name,
-    )
+    assert read_data(write(tmp_path / "a.json", labelme("a.png", shape(name, [[1, 1], [5, 5]])))).classes == (name,)
 
 
 @pytest.mark.parametrize(

@@ -26,9 +26,7 @@ def names(records):
 
 @settings(derandomize=True, database=None, deadline=None, max_examples=60)
 @given(
-    st.lists(
-        st.tuples(st.text("abc", max_size=4), st.sampled_from([None, None, "p", "q", "r"])), max_size=20
-    ),
+    st.lists(st.tuples(st.text("abc", max_size=4), st.sampled_from([None, None, "p", "q", "r"])), max_size=20),
     st.sampled_from([0, 0.1, 0.3, 0.5]),
     st.integers(0, 9),
 )

@@ -25,9 +25,7 @@ def folder(tmp_path):
         voc_object("weed", 33, 17, 56, 40, "<difficult>1</difficult>"),
     )
     write(tmp_path / "Annotations/a.xml", voc("a.jpg", *objects))
-    write(
-        tmp_path / "Annotations/b.xml", voc("c.jpg", voc_object("weed", 17.0, 9.0, 40.0, 32.0), size=(0, 0))
-    )
+    write(tmp_path / "Annotations/b.xml", voc("c.jpg", voc_object("weed", 17.0, 9.0, 40.0, 32.0), size=(0, 0)))
     write(tmp_path / "Annotations/c.xml", '\ufeff<?xml version="1.0" encoding="utf-8"?>\r\n' + voc("c.jpg"))
     return tmp_path
 

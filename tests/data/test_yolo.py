@@ -19,9 +19,7 @@ def test_boxes_polygons_and_absent_labels(tmp_path):
     write(tmp_path / "labels/train/a.txt", f"0 {CROP_ROW}\r\n\r\n{polygon}")
     write(tmp_path / "labels/train/empty.txt", "")
     write(tmp_path / "labels/train/classes.txt", "crop\nweed\n")
-    write(
-        tmp_path / "data.yaml", "train: images/train\nval: images/train\ntest:\nnc: 2\nnames: [crop, weed]\n"
-    )
+    write(tmp_path / "data.yaml", "train: images/train\nval: images/train\ntest:\nnc: 2\nnames: [crop, weed]\n")
     collection = read_data(tmp_path)
     assert boxes_by_file(collection) == {"a.png": [CROP, WEED], "empty.png": [], "missing.png": []}
     assert [record.split for record in collection.records] == ["train"] * 3

@@ -82,9 +82,7 @@ def oppd(download):
         plants = [{"eppo": code, "bndbox": corners} for code in (f"{species} ", "PPPDD", None)]
         for box in range(4):
             for day in (1, 2):
-                image = picture(
-                    download / f"DATA/images_full/{species}/T0{trial}_Box00{box}_2017-06-0{day}.jpg"
-                )
+                image = picture(download / f"DATA/images_full/{species}/T0{trial}_Box00{box}_2017-06-0{day}.jpg")
                 write(image.with_suffix(".json"), {"plants": plants if day == 1 else []})
 
 
@@ -160,9 +158,7 @@ def test_cvppp(convert, refused, download):
         picture(root / f"A1/plant{number:03}_rgb.png")
         picture(root / f"A3/plant{number:04}_rgb.png")
         picture(root / f"A3/plant{number:04}_label.png", mask(number))
-    write(
-        root / "A1/A1.csv", "".join(f"plant{number:03}_rgb.png, {number + 10}\r\n" for number in range(1, 11))
-    )
+    write(root / "A1/A1.csv", "".join(f"plant{number:03}_rgb.png, {number + 10}\r\n" for number in range(1, 11)))
     picture(download / "testing/A1/plant200_rgb.png")
     records = convert("cvppp").records
     assert [record.count for record in records] == [*range(11, 21), *range(1, 11)]

@@ -21,9 +21,7 @@ def test_matrix_worked_by_hand():
     results = counting_run(TASKS, ERRORS)
     np.testing.assert_allclose(results["matrix"], ERRORS)
     assert transfer(results) == pytest.approx([2, 4 / 3, 5])
-    assert ["2", "b", "2.00", "1.00", "5.00", "2.67"] in map(
-        str.split, CountMetric().table(results).split("\n")
-    )
+    assert ["2", "b", "2.00", "1.00", "5.00", "2.67"] in map(str.split, CountMetric().table(results).split("\n"))
 
 
 @pytest.mark.parametrize("steps", range(2, 7))
@@ -40,9 +38,7 @@ def test_transfer_agrees_with_the_matrix_formulas(steps):
 
 def test_transfer_is_undefined_for_joint_training_and_for_a_finished_model():
     assert transfer(counting_run([["a", "b", "c"]], ERRORS[-1:])) == pytest.approx([2, None, None])
-    finished = METRICS.module_dict["CountMetric"]().summarise(
-        counting_run(TASKS, ERRORS)["steps"][-1:], TASKS
-    )
+    finished = METRICS.module_dict["CountMetric"]().summarise(counting_run(TASKS, ERRORS)["steps"][-1:], TASKS)
     assert transfer(finished) == pytest.approx([2, None, None])
 
 
@@ -56,9 +52,7 @@ def test_a_domain_belongs_to_the_first_step_that_teaches_it():
 def test_errors_and_intervals_worked_by_hand():
     records = [plant("a", 3), plant("a", 5), plant("a", 0), plant("b", 7)]
     answers = [(2.5, (2, 3)), (7, (6, 8)), (-0.25, (0, 3)), (4, (1, 7))]
-    predictions = [
-        Prediction(count=np.float32(count), interval=np.float32(b).tolist()) for count, b in answers
-    ]
+    predictions = [Prediction(count=np.float32(count), interval=np.float32(b).tolist()) for count, b in answers]
     score = json.loads(json.dumps(CountMetric().score(records, predictions, TASKS, 1), allow_nan=False))
     assert score["per_task"] == {"a": 4.3125 / 3, "b": 9, "c": None}
     expected = {

@@ -145,9 +145,7 @@ def test_groups_matrix_and_forgetting():
     figures = {"all": 60, "base": 200 / 3, "intermediate": 0, "new": 100, "forgetting": 50}
     for final in (results["final"], results["final"]["at_50"]):
         assert {key: final[key] for key in figures} == pytest.approx(figures)
-    assert ["3", "e", "66.7", "0.0", "100.0", "60.0"] in map(
-        str.split, DetectionMetric().table(results).split("\n")
-    )
+    assert ["3", "e", "66.7", "0.0", "100.0", "60.0"] in map(str.split, DetectionMetric().table(results).split("\n"))
 
 
 def test_forgetting_is_measured_from_the_best_step():

@@ -54,9 +54,7 @@ def test_seeds_are_pooled_and_compared_with_the_closest_joint_run(tmp_path):
 
     methods = rows(tmp_path / "detection_methods.csv")
     assert list(methods) == ["graft_sddd (3-1)", "ilod_sddd (joint)", "graft_sddd_joint (joint)"]
-    figures = [
-        float(methods["graft_sddd (3-1)"][key]) for key in ("seeds", "all", "all deviation", "% of joint")
-    ]
+    figures = [float(methods["graft_sddd (3-1)"][key]) for key in ("seeds", "all", "all deviation", "% of joint")]
     assert figures == pytest.approx([3, 50, 25, 100 * 50 / 75])
     assert "50.0 ± 25.0" in page.text
     assert r"50.0 $\pm$ 25.0" in (tmp_path / "detection_methods.tex").read_text()
@@ -89,11 +87,7 @@ def test_worst_images_are_embedded_or_skipped_when_gone(tmp_path):
 def test_names_stay_text(tmp_path, job):
     names = ["<b>x</b>", "=1+1", "../x", "a_b%", '"><b>']
     tasks, more = [[name] for name in names], {"name": "=../<b>run</b>", "image": "<b>.png"}
-    run = (
-        detection_run(tasks, names[:2], **more)
-        if job == "detection"
-        else counting_run(tasks, np.eye(5), **more)
-    )
+    run = detection_run(tasks, names[:2], **more) if job == "detection" else counting_run(tasks, np.eye(5), **more)
     out = tmp_path / "out"
     page = Page(write_report([saved(tmp_path / "run", run)], out))
 
@@ -112,9 +106,7 @@ def test_a_run_with_nothing_to_score_and_no_extras_is_reported(tmp_path):
     run = detection_run([["a"], ["b"]])
     unscored = {"all": None, "per_class": {"a": None, "b": None}}
     bare = {"job": "detection", "tasks": run["tasks"], "matrix": [[None, None]], "final": unscored}
-    page = Page(
-        write_report([saved(tmp_path / "mine", bare | {"steps": [{"learned": 2, **unscored}]})], tmp_path)
-    )
+    page = Page(write_report([saved(tmp_path / "mine", bare | {"steps": [{"learned": 2, **unscored}]})], tmp_path))
     assert "mine (1-1)" in page.text
     assert "None" not in page.text
 

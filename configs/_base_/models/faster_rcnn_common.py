@@ -11,9 +11,7 @@ model = dict(
             bgr_to_rgb=True,
             pad_size_divisor=32,
         ),
-        backbone=dict(
-            type="ResNet", frozen_stages=1, norm_cfg=dict(type="BN", requires_grad=False), norm_eval=True
-        ),
+        backbone=dict(type="ResNet", frozen_stages=1, norm_cfg=dict(type="BN", requires_grad=False), norm_eval=True),
         rpn_head=dict(
             type="RPNHead",
             anchor_generator=dict(type="AnchorGenerator", ratios=[0.5, 1.0, 2.0]),
@@ -62,9 +60,7 @@ model = dict(
             ),
         ),
         test_cfg=dict(
-            rpn=dict(
-                nms_pre=6000, max_per_img=1000, nms=dict(type="nms", iou_threshold=0.7), min_bbox_size=0
-            ),
+            rpn=dict(nms_pre=6000, max_per_img=1000, nms=dict(type="nms", iou_threshold=0.7), min_bbox_size=0),
             rcnn=dict(score_thr=0.05, nms=dict(type="nms", iou_threshold=0.3), max_per_img=100),
         ),
     ),

@@ -117,9 +117,7 @@ def _grow(rng: np.random.Generator, crop: Crop, time: TimeOfDay) -> list[Leaf]:
     return [Leaf(stem, reach, *flags) for reach, flags in zip(reaches.tolist(), lost.tolist(), strict=True)]
 
 
-def _rgb(
-    rng: np.random.Generator, leaves: Sequence[Leaf], crop: Crop, time: TimeOfDay, size: int
-) -> np.ndarray:
+def _rgb(rng: np.random.Generator, leaves: Sequence[Leaf], crop: Crop, time: TimeOfDay, size: int) -> np.ndarray:
     side = size * OVERSAMPLING
     picture = soil(rng, (side, side))
     canvas = ImageDraw.Draw(picture)
@@ -140,9 +138,7 @@ def _depth(rng: np.random.Generator, leaves: Sequence[Leaf], crop: Crop, size: i
     return depth.round().astype(np.uint16)
 
 
-def _thermal(
-    rng: np.random.Generator, leaves: Sequence[Leaf], crop: Crop, time: TimeOfDay, size: int
-) -> np.ndarray:
+def _thermal(rng: np.random.Generator, leaves: Sequence[Leaf], crop: Crop, time: TimeOfDay, size: int) -> np.ndarray:
     cooling = np.where([leaf.warm for leaf in leaves], 0.1, rng.uniform(3, 7, len(leaves)))
     ground = time.soil_celsius + rng.uniform(-1.5, 1.5) + 1.2 * _blotches(rng, size, size // 6)
     celsius = rng.normal(ground - _leaf_map(leaves, cooling, crop, size), 0.3)

@@ -176,9 +176,7 @@ def _plant(rng: np.random.Generator, kind: Species, side: int) -> Image.Image:
     turns = (rng.permutation(kind.leaves) + kind.untidiness * rng.normal(size=kind.leaves)) / kind.leaves
     lengths = radius * (1 - kind.untidiness * rng.random(kind.leaves))
     gains = rng.uniform(0.88, 1.05) * rng.uniform(0.92, 1.08, kind.leaves)
-    for reach, gain in zip(
-        lengths * np.exp(2j * np.pi * (turns + rng.random())), gains.tolist(), strict=True
-    ):
+    for reach, gain in zip(lengths * np.exp(2j * np.pi * (turns + rng.random())), gains.tolist(), strict=True):
         kind.leaf.paint(canvas, complex(middle, middle), reach, shaded(kind.colour, gain))
     canvas.circle((middle, middle), kind.heart * radius, fill=kind.heart_colour)
 

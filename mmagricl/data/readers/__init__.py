@@ -40,9 +40,7 @@ def read_data(
         indexes = (Locator().find(name, source) for name in _INDEX_FILES)
         path = next(filter(None, indexes), source)
     except (OSError, RuntimeError) as error:
-        raise InputError(
-            f"{source}: cannot be opened ({error}). Check the path and its permissions."
-        ) from error
+        raise InputError(f"{source}: cannot be opened ({error}). Check the path and its permissions.") from error
     if path.suffix.lower() in (".csv", ".tsv") and not path.is_dir():
         collection = read_manifest(path, sensors, required, labelled)
     else:

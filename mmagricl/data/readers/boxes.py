@@ -48,9 +48,7 @@ class BoxSet:
     def add(self, image: Record, boxes: Sequence[Box], label_file: Path) -> None:
         """Keep `image` with what its frame holds of `boxes`."""
         if earlier := self._labelled_in.get((image.path, image.split)):
-            raise InputError(
-                f"{image.path} is already labelled in {earlier}. Keep one entry, or name one label file."
-            )
+            raise InputError(f"{image.path} is already labelled in {earlier}. Keep one entry, or name one label file.")
         self._labelled_in[image.path, image.split] = label_file
         kept = []
         for box in boxes:

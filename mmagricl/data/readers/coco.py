@@ -32,9 +32,7 @@ def read_coco(path: Path, document: Any, split: str | None, data: BoxSet) -> Non
             used.add(category_id)
 
     # Roboflow lists a parent of all classes as a category of its own.
-    parents = {
-        str(c.get("supercategory")) for c in categories.values() if c.get("supercategory") != c.get("name")
-    }
+    parents = {str(c.get("supercategory")) for c in categories.values() if c.get("supercategory") != c.get("name")}
     data.declared += [names[key] for key in names if key in used or names[key] not in parents]
 
     folders = _image_folders(path)
@@ -47,9 +45,7 @@ def read_coco(path: Path, document: Any, split: str | None, data: BoxSet) -> Non
             data.add(replace(image, group=group), boxes[image_id], path)
 
 
-def _by_id(
-    path: Path, entries: list[Any], kind: str, name_field: str, findings: Findings
-) -> dict[str, dict[str, Any]]:
+def _by_id(path: Path, entries: list[Any], kind: str, name_field: str, findings: Findings) -> dict[str, dict[str, Any]]:
     found: dict[str, dict[str, Any]] = {}
     for position, entry in enumerate(entries, 1):
         with findings.at(f"{path}, {kind} number {position}"):

@@ -29,18 +29,14 @@ def read_labelme(path: Path, document: Any, split: str | None, data: BoxSet) -> 
             if kind in _WITHOUT_AREA:
                 data.findings.note(f"{kind.removesuffix('s')}(s) skipped, having no area", path)
             else:
-                boxes.append(
-                    Box(label, _corners(kind, members(shape, "points")), shape.get("difficult") is True)
-                )
+                boxes.append(Box(label, _corners(kind, members(shape, "points")), shape.get("difficult") is True))
 
     written = name(document.get("imagePath") or path.stem, "imagePath")
     image_path = data.locator.find(written, path.parent)
     if image_path is None:
         image_path = data.locator.image_of(path, written)
         data.findings.note("image(s) found by file name, since imagePath leads nowhere", path)
-    data.add(
-        data.image(image_path, split, document.get("imageWidth"), document.get("imageHeight")), boxes, path
-    )
+    data.add(data.image(image_path, split, document.get("imageWidth"), document.get("imageHeight")), boxes, path)
 
 
 def _corners(kind: Any, points: list[Any]) -> tuple[float, float, float, float]:

@@ -30,9 +30,7 @@ class Locator:
     def require(self, written: str, *folders: Path) -> Path:
         found = self.find(written, *folders)
         if found is None:
-            raise InputError(
-                f"{written.strip()} is not found from {folders[0]}. Add it, or correct the path."
-            )
+            raise InputError(f"{written.strip()} is not found from {folders[0]}. Add it, or correct the path.")
         return found
 
     def image_of(self, label_file: Path, written: str) -> Path:

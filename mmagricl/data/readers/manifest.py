@@ -29,9 +29,7 @@ def read_manifest(path: Path, sensors: Sequence[str], required: Sequence[str], l
             records[line] = record
     _check_repeats(path, records, findings)
     findings.raise_faults(path)
-    return Collection(
-        path, "counting", tuple(records.values()), notices=(*findings.notices(path.parent), *merges)
-    )
+    return Collection(path, "counting", tuple(records.values()), notices=(*findings.notices(path.parent), *merges))
 
 
 class _RowReader:
@@ -79,9 +77,7 @@ class _RowReader:
             count=count,
             sensors={self.sensors[column]: path for column, (path, _) in images.items()},
             instances=instances,
-            columns={
-                key: cell for key, cell in row.items() if key not in _OWN_COLUMNS and key not in self.sensors
-            },
+            columns={key: cell for key, cell in row.items() if key not in _OWN_COLUMNS and key not in self.sensors},
         )
 
     def _check(self, column: str, written: str) -> tuple[Path, Header]:
@@ -119,8 +115,7 @@ def _check_repeats(path: Path, records: dict[int, Record], findings: Findings) -
             if first != line:
                 if (records[first].count, records[first].group) != (record.count, record.group):
                     raise InputError(
-                        f"the image {record.path.name} has another count or group on line {first}. "
-                        "Keep one row."
+                        f"the image {record.path.name} has another count or group on line {first}. Keep one row."
                     )
                 findings.note("row(s) repeating an earlier row's image", f"line {line}")
 

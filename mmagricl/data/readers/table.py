@@ -22,9 +22,7 @@ def read_table(path: Path, needed: Sequence[str], findings: Findings) -> Iterato
     """
     lines = read_text(path).split("\n")
     start, delimiter, headings = _header(path, lines[:_TITLE_LINES], needed)
-    rows = csv.reader(
-        (f"{line}\n" for line in lines[start + 1 :]), delimiter=delimiter, skipinitialspace=True
-    )
+    rows = csv.reader((f"{line}\n" for line in lines[start + 1 :]), delimiter=delimiter, skipinitialspace=True)
     while True:
         line = start + rows.line_num + 2
         with findings.at(f"{path}, line {line}"):

@@ -16,8 +16,7 @@ def read_voc(path: Path, root: Element, split: str | None, data: BoxSet) -> None
     for position, element in enumerate(objects, 1):
         with data.findings.at(f"{path}, object {position}"):
             x1, y1, x2, y2 = (
-                number(_text(element, f"bndbox/{{*}}{corner}"), corner)
-                for corner in ("xmin", "ymin", "xmax", "ymax")
+                number(_text(element, f"bndbox/{{*}}{corner}"), corner) for corner in ("xmin", "ymin", "xmax", "ymax")
             )
             difficult = flag(_text(element, "difficult"), "difficult")
             # VOC counts from 1 and includes both ends.

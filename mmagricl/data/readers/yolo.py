@@ -69,9 +69,7 @@ def _images(entries: Any, roots: list[Path], data: BoxSet) -> list[Path]:
     for entry in entries if isinstance(entries, list) else [entries]:
         written = name(entry, "the path")
         # Roboflow writes "../train/images" for a folder that lies beside the file.
-        found = data.locator.find(written, *roots) or data.locator.require(
-            written.removeprefix("../"), *roots
-        )
+        found = data.locator.find(written, *roots) or data.locator.require(written.removeprefix("../"), *roots)
         if found.suffix.lower() != ".txt":
             images += find_images([found])
             continue

@@ -41,6 +41,4 @@ class DistillationHook(TaskHook):
         if self.teacher.model is None:
             return {}
         pair = self.teacher.compare(self.student, trace)
-        return {
-            f"loss_distil_{name}": term.weighted(pair, pair.new_classes) for name, term in self.terms.items()
-        }
+        return {f"loss_distil_{name}": term.weighted(pair, pair.new_classes) for name, term in self.terms.items()}

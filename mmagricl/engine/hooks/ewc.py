@@ -77,6 +77,4 @@ class EWCHook(TaskHook):
         self.fisher, self.centre = state["fisher"], state["centre"]
 
     def _move(self, device: torch.device) -> None:
-        self.load_state_dict(
-            {k: {n: t.to(device) for n, t in state.items()} for k, state in self.state_dict().items()}
-        )
+        self.load_state_dict({k: {n: t.to(device) for n, t in state.items()} for k, state in self.state_dict().items()})

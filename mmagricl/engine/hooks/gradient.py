@@ -63,18 +63,14 @@ class ProjectionHook(TaskHook):
         """Return the gradient to step along; the same tensor if it needs no change."""
 
     def gradient_on(self, entries: Sequence[Entry]) -> Tensor:
-        loss, _ = self.model.parse_losses(
-            self.model.loss([self.memory.sample(entry) for entry in entries]).losses
-        )
+        loss, _ = self.model.parse_losses(self.model.loss([self.memory.sample(entry) for entry in entries]).losses)
         gradient = self._flat(torch.autograd.grad(loss, self.parameters, allow_unused=True))
         average_over_processes([gradient])
         return gradient
 
     def _flat(self, gradients: Sequence[Tensor | None]) -> Tensor:
         pairs = zip(self.parameters, gradients, strict=True)
-        return torch.cat(
-            [(torch.zeros_like(p) if gradient is None else gradient).flatten() for p, gradient in pairs]
-        )
+        return torch.cat([(torch.zeros_like(p) if gradient is None else gradient).flatten() for p, gradient in pairs])
 
 
 @HOOKS.register_module()

@@ -59,9 +59,7 @@ class MemoryBufferHook(TaskHook):
             raise clash(self, model, "a counter replays only with both a batch_size and losses")
         least = len(set().union(model.names, *steps)) if self.selector.balanced else 1
         if self.buffer.capacity < least:
-            raise InputError(
-                f"The memory's capacity is {self.buffer.capacity}, but needs {least} to lose no task."
-            )
+            raise InputError(f"The memory's capacity is {self.buffer.capacity}, but needs {least} to lose no task.")
 
     def before_task(self, step: Step) -> None:
         self.step = step
@@ -84,9 +82,7 @@ class MemoryBufferHook(TaskHook):
         return [entries[i] for i in np.random.permutation(len(entries))[:size]]
 
     def extend_batch(self, batch: list[Sample]) -> list[Sample]:
-        return batch + [
-            self.sample(entry, draw) for draw in self.draws for entry in self.draw(self.batch_size)
-        ]
+        return batch + [self.sample(entry, draw) for draw in self.draws for entry in self.draw(self.batch_size)]
 
     def losses(self, trace: Trace) -> dict[str, Tensor]:
         if not self.buffer.entries:
@@ -102,15 +98,11 @@ class MemoryBufferHook(TaskHook):
         if is_main_process():
             entries = self.selector.select(self.buffer, step.dataset.records, step.model)
             if len(entries) > self.buffer.capacity:
-                raise InputError(
-                    f"{type(self.selector).__name__} chose more entries than the memory's capacity."
-                )
+                raise InputError(f"{type(self.selector).__name__} chose more entries than the memory's capacity.")
             entries = [replace(entry, record=in_memory(entry.record, self.max_side)) for entry in entries]
             if self.terms:
                 entries = _with_outputs(entries, step.model)
-            state = [
-                Buffer(self.buffer.capacity, entries, self.buffer.offered + len(step.dataset)).state_dict()
-            ]
+            state = [Buffer(self.buffer.capacity, entries, self.buffer.offered + len(step.dataset)).state_dict()]
         broadcast_object_list(state)
         self.load_state_dict(state[0])
 

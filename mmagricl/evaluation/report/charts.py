@@ -42,9 +42,7 @@ class Axes:
         return cls(min(steps), max(steps), tick, math.ceil(highest / tick))
 
     def x(self, step: int) -> float:
-        return (
-            round(100 * (step - self.first) / (self.last - self.first), 2) if self.last > self.first else 50
-        )
+        return round(100 * (step - self.first) / (self.last - self.first), 2) if self.last > self.first else 50
 
     def y(self, value: float) -> float:
         return round(100 - 100 * max(value, 0) / (self.tick * self.ticks), 2)

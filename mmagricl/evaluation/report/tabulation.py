@@ -43,18 +43,14 @@ def costs_table(methods: Sequence[Method]) -> Table:
 
 def names_table(methods: Sequence[Method]) -> Table:
     figures = methods[0].figures
-    rows: list[list[Cell]] = [
-        [name, *(method.final(name) for method in methods)] for name in scored_names(methods)
-    ]
+    rows: list[list[Cell]] = [[name, *(method.final(name) for method in methods)] for name in scored_names(methods)]
     return Table([figures.noun, *(method.label for method in methods)], rows, figures.decimals)
 
 
 def matrix_table(method: Method) -> Table:
     run = method.first
     columns = map(brief, run["tasks"]) if run["job"] == "detection" else run["final"]["per_task"]
-    rows: list[list[Cell]] = [
-        [step["learned"], *row] for step, row in zip(run["steps"], method.matrix(), strict=True)
-    ]
+    rows: list[list[Cell]] = [[step["learned"], *row] for step, row in zip(run["steps"], method.matrix(), strict=True)]
     return Table(["after step", *columns], rows, method.figures.decimals)
 
 

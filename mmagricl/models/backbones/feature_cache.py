@@ -79,9 +79,7 @@ class FeatureCache:
             with contextlib.suppress(OSError):
                 status = path.stat()
                 entries.append((status.st_mtime_ns, path.stem, status.st_size))
-        self._evictable = OrderedDict(
-            (key, size) for _, key, size in sorted(entries) if key not in self._in_use
-        )
+        self._evictable = OrderedDict((key, size) for _, key, size in sorted(entries) if key not in self._in_use)
         self._bytes = sum(size for *_, size in entries)
         # Checkpoints need the disk more than the cache does.
         self._cap = min(self.max_bytes, (self._bytes + free) // 2)

@@ -46,9 +46,7 @@ class FrozenTrunk(nn.Module):
         self.channels: int = sum(block["num_chs"] for block in info)
         self.grid: int = -(-size // info[0]["reduction"])
         if self._is_transformer and size % info[0]["reduction"]:
-            raise InputError(
-                f"The trunk's size {size} is not a multiple of its patch, {info[0]['reduction']}."
-            )
+            raise InputError(f"The trunk's size {size} is not a multiple of its patch, {info[0]['reduction']}.")
         self.cache: FeatureCache | None = None
         self._tensors: list[Tensor] = []
         self._state: tuple[Any, ...] = ()
@@ -89,9 +87,7 @@ class FrozenTrunk(nn.Module):
         network, device = self._network_in(dtype), self._tensors[0].device
         maps = torch.empty(len(records), self.grid, self.grid, self.channels, dtype=dtype)
         keys = [self._key(record, sensor) if self.cache and not record.pixels else "" for record in records]
-        missing = [
-            i for i, key in enumerate(keys) if not (key and self.cache and self.cache.read(key, maps[i]))
-        ]
+        missing = [i for i, key in enumerate(keys) if not (key and self.cache and self.cache.read(key, maps[i]))]
         maps = maps.to(device)
         # On a CPU, larger batches only overflow its caches.
         at_once = 32 if device.type == "cuda" else max(1, 1200 // self.grid**2)

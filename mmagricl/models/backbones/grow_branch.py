@@ -1,36 +1,13 @@
-"""Dynamic Y-KD's backbone, and the split of a ResNet into its frozen stem and its trained stages."""
+"""Dynamic Y-KD's backbone."""
 
 import copy
-from collections.abc import Iterable
 from typing import Any, Self
 
 from mmdet.models.backbones import ResNet
 from torch import Tensor, nn
 
+from mmagricl.models.backbones.resnet_stages import has_frozen_stem, run_stages, run_stem, trained_stages
 from mmagricl.registry import MODELS
-
-
-def has_frozen_stem(backbone: nn.Module) -> bool:
-    """Say whether `run_stem` and `run_stages` together do what the backbone does."""
-    plain = type(backbone).forward is ResNet.forward
-    return plain and backbone.frozen_stages >= 1 and not backbone.deep_stem  # type: ignore[operator]
-
-
-def run_stem(resnet: ResNet, images: Tensor) -> Tensor:
-    """Run the first convolution and layer1, which no step changes."""
-    return resnet.layer1(resnet.maxpool(resnet.relu(resnet.norm1(resnet.conv1(images)))))
-
-
-def run_stages(resnet: ResNet, stem: Tensor, stages: Iterable[nn.Module] | None = None) -> tuple[Tensor, ...]:
-    """Run layer2 and later, or `stages` in their place."""
-    maps = [stem]
-    for stage in stages or _stages(resnet):
-        maps.append(stage(maps[-1]))
-    return tuple(maps[index] for index in resnet.out_indices)
-
-
-def _stages(resnet: ResNet) -> list[nn.Module]:
-    return [getattr(resnet, name) for name in resnet.res_layers[1:]]
 
 
 @MODELS.register_module()
@@ -44,7 +21,7 @@ class GrowBranchResNet(ResNet):
         self.stored = nn.ModuleList()
 
     def store_branch(self) -> None:
-        branch = copy.deepcopy(nn.ModuleList(_stages(self))).requires_grad_(False).eval()
+        branch = copy.deepcopy(nn.ModuleList(trained_stages(self))).requires_grad_(False).eval()
         branch.zero_grad()
         self.stored.append(branch)
 

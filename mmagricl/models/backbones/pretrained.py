@@ -25,9 +25,7 @@ def load_weights(source: str, map_location: Any = None) -> dict[str, Tensor]:
             return load_file(path)
         return torch.load(path, map_location="cpu", weights_only=True)
     except Exception as error:
-        raise InputError(
-            f"{source} cannot be read as weights ({error}). Check the path and the file."
-        ) from error
+        raise InputError(f"{source} cannot be read as weights ({error}). Check the path and the file.") from error
 
 
 def _download(repository: str) -> Path:

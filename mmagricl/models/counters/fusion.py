@@ -93,9 +93,7 @@ class FusionCounter(ContinualModel):
     def feed(self) -> Callable[[Record], Any]:
         return partial(_images, sensors=self.sensors, size=self.size, kept={})
 
-    def trace(
-        self, batch: Sequence[Sample], like: CountTrace | None = None, head_only: bool = False
-    ) -> CountTrace:
+    def trace(self, batch: Sequence[Sample], like: CountTrace | None = None, head_only: bool = False) -> CountTrace:
         """Run the network, on the very images of another model's pass if `like` is given."""
         images, present = (like.images, like.present) if like else self._collate(batch)
         draws = [sample.draw for sample in batch]
@@ -112,13 +110,10 @@ class FusionCounter(ContinualModel):
         for i, encoder in enumerate(self.encoders):
             if (rows := present[:, i]).any():
                 with self.autocast():
-                    maps = encoder(images[rows, i].permute(0, 3, 1, 2).contiguous(memory_format=self.layout))[
-                        -1
-                    ]
+                    maps = encoder(images[rows, i].permute(0, 3, 1, 2).contiguous(memory_format=self.layout))[-1]
                 found = maps.float().flatten(2)
                 outputs[i] = [
-                    x.new_zeros(len(rows), x.shape[1]).index_put((rows,), x)
-                    for x in (found.mean(2), found.mean(1))
+                    x.new_zeros(len(rows), x.shape[1]).index_put((rows,), x) for x in (found.mean(2), found.mean(1))
                 ]
         blank = [torch.zeros_like(x) for x in next(iter(outputs.values()))]
         pooled, attention = zip(*(outputs.get(i, blank) for i in range(len(self.encoders))), strict=True)
@@ -172,17 +167,13 @@ class FusionCounter(ContinualModel):
         return normalise(images), drop_sensors(present, self.sensor_dropout).to(self.device)
 
 
-def _images(
-    record: Record, sensors: Sequence[Sensor], size: int, kept: dict[int, tuple[Record, Tensor]]
-) -> Tensor:
+def _images(record: Record, sensors: Sequence[Sensor], size: int, kept: dict[int, tuple[Record, Tensor]]) -> Tensor:
     """Return (sensors, size, size, 3). Files are read once per step, as far as memory allows."""
     if id(record) in kept:
         return kept[id(record)][1]
     found = sensors_of(record)
     blank = torch.zeros(size, size, 3, dtype=torch.uint8)
-    images = torch.stack(
-        [sensor.image(record, size) if sensor.name in found else blank for sensor in sensors]
-    )
+    images = torch.stack([sensor.image(record, size) if sensor.name in found else blank for sensor in sensors])
     if not record.pixels and len(kept) * images.nbytes < _MOST_KEPT_BYTES:
         kept[id(record)] = record, images
     return images

@@ -56,9 +56,7 @@ class GraftCounter(Graft):
         branch = MODELS.get(self.branch_config["type"])
         for record in records:
             if leaf_maps(record, self.trunk.grid) is None and branch.needs_instances:
-                raise InputError(
-                    f"{branch.__name__} needs 'instances', but {source} has none for {record.path.name}."
-                )
+                raise InputError(f"{branch.__name__} needs 'instances', but {source} has none for {record.path.name}.")
 
     def grow(self, names: Sequence[str]) -> None:
         super().grow(names)
@@ -84,11 +82,7 @@ class GraftCounter(Graft):
             found = self.trunk.maps(
                 [record for record, has in zip(records, rows, strict=True) if has], self.dtype, sensor
             )
-            maps.append(
-                found
-                if rows.all()
-                else found.new_zeros(len(rows), *found.shape[1:]).index_put((rows,), found)
-            )
+            maps.append(found if rows.all() else found.new_zeros(len(rows), *found.shape[1:]).index_put((rows,), found))
         return maps, present.to(self.device)
 
     def describe(self, records: Sequence[Record]) -> Tensor:
@@ -123,9 +117,7 @@ class GraftCounter(Graft):
         usable = usable | (present & ~usable.any(2, keepdim=True))
         with self.autocast():
             cells = [branch(maps, usable[i]) for i, branch in enumerate(self.branches)]
-        counts = torch.stack(
-            [branch.count(each) for branch, each in zip(self.branches, cells, strict=True)], 1
-        )
+        counts = torch.stack([branch.count(each) for branch, each in zip(self.branches, cells, strict=True)], 1)
         by_domain = counts @ (self.samples_seen / self.samples_seen.sum(0).clamp(min=1))
         return (by_domain * domains).sum(1).clamp(min=0), domains
 

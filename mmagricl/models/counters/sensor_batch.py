@@ -26,9 +26,7 @@ def presence(records: Sequence[Record], sensors: Sequence[Sensor]) -> Tensor:
     rows = [[sensor.name in found for sensor in sensors] for found in map(sensors_of, records)]
     for record, row in zip(records, rows, strict=True):
         if not any(row):
-            raise InputError(
-                f"{record.path} comes with none of the model's sensors: {[s.name for s in sensors]}."
-            )
+            raise InputError(f"{record.path} comes with none of the model's sensors: {[s.name for s in sensors]}.")
     return torch.tensor(rows)
 
 

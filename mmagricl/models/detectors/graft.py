@@ -116,9 +116,7 @@ class GraftDetector(Graft):
 
     def loss(self, batch: Sequence[Sample]) -> Trace:
         records, known, branch = [sample.record for sample in batch], self.names, self.branches[-1]
-        targets = BoxTargets.of(
-            records, [known[label] for label in self._labels[-1]], self.trunk.grid, self.device
-        )
+        targets = BoxTargets.of(records, [known[label] for label in self._labels[-1]], self.trunk.grid, self.device)
         with self.autocast():
             return Trace(batch, branch.loss(branch(self.run_trunk(records)), targets))
 
@@ -157,9 +155,7 @@ class GraftDetector(Graft):
         scores, pairs = scores.flatten().topk(min(5 * self.max_detections, scores.numel()))
         boxes, labels = boxes[pairs // classes], pairs % classes
         # Boxes lie within the unit square, so this shift keeps classes from suppressing each other.
-        kept = torch.ops.torchvision.nms(boxes + 2 * labels[:, None], scores, self.nms_iou)[
-            : self.max_detections
-        ]
+        kept = torch.ops.torchvision.nms(boxes + 2 * labels[:, None], scores, self.nms_iou)[: self.max_detections]
         return boxes[kept], scores[kept], labels[kept]
 
     def answer(self, batch: Sequence[Sample]) -> list[Prediction]:

@@ -18,6 +18,7 @@ from torchvision.ops import batched_nms
 from mmagricl.data.dataset import Sample
 from mmagricl.data.pixels import rgb_of
 from mmagricl.data.records import Prediction, Record
+from mmagricl.models.backbones.resnet_stages import has_frozen_stem, run_stages, run_stem
 from mmagricl.models.base import ContinualModel, Trace
 from mmagricl.models.detectors.widening import widen
 from mmagricl.registry import MODELS
@@ -51,21 +52,21 @@ class IncrementalDetector(ContinualModel):
     """Wraps a two-stage `detector`, whose box head it widens at each step.
 
     Images are scaled to fit `scale`, (long side, short side). With a GrowBranchResNet, each step's classes
-    are predicted from that step's branch.
+    are predicted from that step's branch. `channels_last` and `share_stem` (with a teacher) only save time.
     """
 
     job = "detection"
     inference_batch = 4
 
     def __init__(
-        self, *, detector: Mapping[str, Any], scale: Sequence[int], channels_last: bool = True
+        self, *, detector: Mapping[str, Any], scale: Sequence[int], channels_last: bool = True, share_stem: bool = True
     ) -> None:
         super().__init__()
-        self._resnets = import_module("mmagricl.models.detectors.parts").grow_branch
+        import_module("mmagricl.models.detectors.parts")
         config = ConfigDict(detector)
         config.roi_head.bbox_head.num_classes = 1
         self.detector: Any = MODELS.build(config)
-        self.scale = tuple(scale)
+        self.scale, self.share_stem = tuple(scale), share_stem
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
         nn.Module.to(self.detector, memory_format=self.layout)  # type: ignore[call-overload]
         self.box_head.register_forward_hook(_in_float32)
@@ -101,9 +102,9 @@ class IncrementalDetector(ContinualModel):
         with self.autocast():
             if like and head_only:
                 maps = tuple(level.detach() for level in like.maps)
-            elif self._resnets.has_frozen_stem(backbone):
-                stem = self._resnets.run_stem(backbone, images) if stem is None else stem
-                maps = self._resnets.run_stages(backbone, stem)
+            elif self.share_stem and has_frozen_stem(backbone):
+                stem = run_stem(backbone, images) if stem is None else stem
+                maps = run_stages(backbone, stem)
             else:
                 maps = backbone(images)
         return self._heads(DetectorTrace(batch, {}, images, data_samples, stem, maps))
@@ -113,9 +114,7 @@ class IncrementalDetector(ContinualModel):
         samples = trace.data_samples
         # Pseudo-labels may give the RPN more boxes than the RoI head.
         boxes = [sample.get("rpn_instances", sample.gt_instances).bboxes for sample in samples]
-        objects = [
-            InstanceData(bboxes=each, labels=each.new_zeros(len(each), dtype=torch.long)) for each in boxes
-        ]
+        objects = [InstanceData(bboxes=each, labels=each.new_zeros(len(each), dtype=torch.long)) for each in boxes]
         metas, ignored = (
             [sample.metainfo for sample in samples],
             [sample.ignored_instances for sample in samples],

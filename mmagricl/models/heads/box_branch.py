@@ -23,9 +23,7 @@ class BoxTargets(NamedTuple):
     labels: Tensor
 
     @classmethod
-    def of(
-        cls, records: Sequence[Record], names: Sequence[str], grid: int, device: torch.device
-    ) -> "BoxTargets":
+    def of(cls, records: Sequence[Record], names: Sequence[str], grid: int, device: torch.device) -> "BoxTargets":
         rows = []
         for record in records:
             boxes = [[*box.xyxy, _IGNORED if box.ignored else names.index(box.name)] for box in record.boxes]
@@ -122,12 +120,8 @@ class BoxBranch(nn.Module):
         truth, centres = targets.boxes[image, box], self.centres[cell]
         sides = self.locate(cells[image, cell]).float()
         overlap = generalized_box_iou_loss(self._decode(sides, centres), truth)
-        spread = -(self._two_hot(truth, centres) * sides.unflatten(-1, (4, self.bins)).log_softmax(-1)).sum(
-            -1
-        )
-        score = F.binary_cross_entropy_with_logits(
-            logits, wanted, counted[..., None].float(), reduction="sum"
-        )
+        spread = -(self._two_hot(truth, centres) * sides.unflatten(-1, (4, self.bins)).log_softmax(-1)).sum(-1)
+        score = F.binary_cross_entropy_with_logits(logits, wanted, counted[..., None].float(), reduction="sum")
         return {
             "loss_score": score / total,
             "loss_giou": 2.5 * (overlap * quality).sum() / total,
@@ -141,12 +135,8 @@ class BoxBranch(nn.Module):
     def _two_hot(self, boxes: Tensor, centres: Tensor) -> Tensor:
         distances = torch.cat([centres - boxes[:, :2], boxes[:, 2:] - centres], -1).clamp(min=0)
         upper = torch.bucketize(distances, self.reach).clamp(1, self.bins - 1)
-        share = ((distances - self.reach[upper - 1]) / (self.reach[upper] - self.reach[upper - 1])).clamp(
-            max=1
-        )
-        return F.one_hot(upper, self.bins) * share[..., None] + F.one_hot(upper - 1, self.bins) * (
-            1 - share[..., None]
-        )
+        share = ((distances - self.reach[upper - 1]) / (self.reach[upper] - self.reach[upper - 1])).clamp(max=1)
+        return F.one_hot(upper, self.bins) * share[..., None] + F.one_hot(upper - 1, self.bins) * (1 - share[..., None])
 
     def _inside(self, boxes: Tensor) -> Tensor:
         """Mark (batch, boxes, cells). The cell under a box's centre always counts, however small the box."""
@@ -155,18 +145,14 @@ class BoxBranch(nn.Module):
         within = ((middles > low) & (middles < high)) | ((middles - (low + high) / 2).abs() <= 0.5)
         return (within[..., 1, :, None] & within[..., 0, None, :]).flatten(2)
 
-    def _assign(
-        self, cells: Tensor, logits: Tensor, targets: BoxTargets, inside: Tensor
-    ) -> tuple[Tensor, ...]:
+    def _assign(self, cells: Tensor, logits: Tensor, targets: BoxTargets, inside: Tensor) -> tuple[Tensor, ...]:
         """Task-aligned assignment, for the whole batch at once: (image, box, cell, target score) per match."""
         inside = inside & (targets.labels >= 0)[..., None]
         image, box, cell = inside.nonzero(as_tuple=True)
         guess = self._decode(self.locate(cells[image, cell]), self.centres[cell])
         overlap, aligned = torch.zeros((2, *inside.shape), device=cells.device)
         overlap[image, box, cell] = ious = _paired_iou(guess, targets.boxes[image, box]).clamp(min=1e-3)
-        aligned[image, box, cell] = (
-            logits[image, cell, targets.labels[image, box]].sigmoid() * ious**6 + 1e-30
-        )
+        aligned[image, box, cell] = logits[image, cell, targets.labels[image, box]].sigmoid() * ious**6 + 1e-30
         best = aligned.topk(min(self.top_cells, aligned.shape[-1]), dim=-1).indices
         overlap *= torch.zeros_like(inside).scatter_(-1, best, True)
         # A cell wanted by two boxes goes to the one that it fits better.

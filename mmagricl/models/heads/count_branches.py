@@ -43,9 +43,7 @@ class CountBranch(nn.Module):
     def forward(self, maps: Sequence[Tensor], present: Tensor) -> Tensor:
         """Map each sensor's (batch, grid, grid, in_channels) to (batch, grid, grid, channels)."""
         shares = (present / present.sum(1, keepdim=True))[:, :, None, None, None]
-        projected = [
-            project(maps[i]) * shares[:, i].to(maps[i].dtype) for i, project in enumerate(self.projections)
-        ]
+        projected = [project(maps[i]) * shares[:, i].to(maps[i].dtype) for i, project in enumerate(self.projections)]
         cells = F.gelu(sum(projected[1:], projected[0]))
         if self.training:
             cells = cells * F.dropout(torch.ones_like(cells[:, :1, :1]), self.dropout)
@@ -79,11 +77,7 @@ class DensityBranch(CountBranch):
 
     def loss(self, cells: Tensor, records: Sequence[Record]) -> dict[str, Tensor]:
         losses = super().loss(cells, records)
-        known = {
-            i: leaves
-            for i, record in enumerate(records)
-            if (leaves := leaf_maps(record, self.grid)) is not None
-        }
+        known = {i: leaves for i, record in enumerate(records) if (leaves := leaf_maps(record, self.grid)) is not None}
         if known and self.density_weight:
             wanted = np.stack([(leaves / leaves.sum((0, 1)).clip(1e-9)).sum(2) for leaves in known.values()])
             errors = (self.density(cells[list(known)]) - torch.from_numpy(wanted).to(cells)) ** 2
@@ -97,9 +91,7 @@ class RegressionBranch(CountBranch):
 
     def __init__(self, **branch: Any) -> None:
         super().__init__(**branch)
-        self.output = nn.Sequential(
-            nn.Linear(self.channels, self.channels), nn.GELU(), nn.Linear(self.channels, 1)
-        )
+        self.output = nn.Sequential(nn.Linear(self.channels, self.channels), nn.GELU(), nn.Linear(self.channels, 1))
 
     def count(self, cells: Tensor) -> Tensor:
         return self.output(cells.mean((1, 2)))[:, 0]
@@ -121,9 +113,7 @@ class SegmentationBranch(CountBranch):
 
     def count(self, cells: Tensor) -> Tensor:
         regions = [ndimage.label(mask)[0] for mask in (self.logits(cells) > 0).cpu().numpy()]
-        return cells.new_tensor(
-            [(np.bincount(each.ravel())[1:] >= self.least_pixels).sum() for each in regions]
-        )
+        return cells.new_tensor([(np.bincount(each.ravel())[1:] >= self.least_pixels).sum() for each in regions])
 
     def loss(self, cells: Tensor, records: Sequence[Record]) -> dict[str, Tensor]:
         cores = np.zeros((len(records), *[_SUBCELLS * self.grid] * 2), np.float32)
@@ -132,10 +122,7 @@ class SegmentationBranch(CountBranch):
                 depth = ndimage.distance_transform_cdt(leaf)
                 core[depth > depth.max() / 2] = 1
         logits, wanted = self.logits(cells), torch.from_numpy(cores).to(cells)
-        return {
-            "loss_mask": 10
-            * F.binary_cross_entropy_with_logits(logits, wanted, pos_weight=wanted.new_tensor(3))
-        }
+        return {"loss_mask": 10 * F.binary_cross_entropy_with_logits(logits, wanted, pos_weight=wanted.new_tensor(3))}
 
 
 @MODELS.register_module()

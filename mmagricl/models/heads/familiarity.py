@@ -27,9 +27,7 @@ class Familiarity(nn.Module):
     def fit(self, features: Tensor, groups: list[str]) -> None:
         """Learn from (images, channels). Images of one group are held out together."""
         order = {group: i for i, group in enumerate(dict.fromkeys(groups))}
-        folds = (
-            torch.tensor([order[group] for group in groups]) if len(order) > 1 else torch.arange(len(groups))
-        )
+        folds = torch.tensor([order[group] for group in groups]) if len(order) > 1 else torch.arange(len(groups))
         folds = folds.to(features.device) % _FOLDS
         if len(features) < _LEAST_IMAGES:
             # Too few to say what is usual: only images close to these count as familiar.

@@ -82,9 +82,7 @@ class AttentiveRoILoss(DetectionLoss):
 
     def forward(self, pair: Comparison) -> Tensor:
         new, old = (side.pooled.float().flatten(2) for side in pair.roi_outputs)
-        new_attention, old_attention = (
-            f.shape[2] * (f**2).mean(1, keepdim=True).softmax(2) for f in (new, old)
-        )
+        new_attention, old_attention = (f.shape[2] * (f**2).mean(1, keepdim=True).softmax(2) for f in (new, old))
         drift = mean((old_attention - new_attention).abs())
         return mean(old_attention * (old - new) ** 2) + self.attention_weight * drift
 

@@ -16,8 +16,7 @@ class SensorFusion(nn.Module):
         super().__init__()
         self.sensors, self.width = sensors, width
         self.projections = nn.ModuleList(
-            nn.Sequential(nn.Linear(in_channels, width), nn.ReLU(), nn.Dropout(dropout))
-            for _ in range(sensors)
+            nn.Sequential(nn.Linear(in_channels, width), nn.ReLU(), nn.Dropout(dropout)) for _ in range(sensors)
         )
 
     def forward(self, pooled: Tensor, present: Tensor) -> tuple[Tensor, Tensor]:
@@ -50,9 +49,7 @@ class GatedCrossAttention(SensorFusion):
 
     def fuse(self, tokens: Tensor, present: Tensor) -> Tensor:
         if self.gated:
-            tokens = (
-                tokens * self.gate(tokens.flatten(1)).masked_fill(~present, -torch.inf).softmax(1)[..., None]
-            )
+            tokens = tokens * self.gate(tokens.flatten(1)).masked_fill(~present, -torch.inf).softmax(1)[..., None]
         query = torch.where(present[:, :1], tokens[:, 0], _mean(tokens, present))
         alone = ~present[:, 1:].any(1, keepdim=True)
         # Attention over no key is NaN, so a lone first sensor attends anyway and the result is dropped.

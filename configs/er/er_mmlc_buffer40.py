@@ -1,0 +1,3 @@
+_base_ = ["./er_mmlc.py"]
+
+memory_hook = dict(capacity=40)

@@ -1,0 +1,3 @@
+_base_ = ["./ewc_mmlc.py"]
+
+penalty_hook = dict(weight=2.0)

@@ -1,0 +1,3 @@
+_base_ = ["./gem_mmlc.py"]
+
+memory_hook = dict(selector=dict(per_name=5))

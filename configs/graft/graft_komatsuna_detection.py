@@ -1,0 +1,4 @@
+_base_ = ["./graft_komatsuna_density.py"]
+
+model = dict(branch=dict(type="DetectionBranch"))
+optim_wrapper = dict(optimizer=dict(lr=2e-3))

@@ -1,0 +1,3 @@
+_base_ = ["./graft_sddd.py"]
+
+model = dict(arbiter=None)

@@ -1,0 +1,3 @@
+_base_ = ["./mclc_mmlc.py"]
+
+memory_hook = dict(capacity=40)

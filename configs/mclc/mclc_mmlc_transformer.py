@@ -1,0 +1,3 @@
+_base_ = ["./mclc_mmlc.py"]
+
+model = dict(neck=dict(type="TransformerFusion"))

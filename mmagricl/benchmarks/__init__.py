@@ -1,0 +1,38 @@
+"""Side-by-side timings, for tools/benchmark.py."""
+
+import resource
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import torch
+
+from mmagricl.benchmarks import counting, detection, graft
+from mmagricl.benchmarks.timing import Setting
+from mmagricl.data.drawn.scenes import draw_scenes
+from mmagricl.hardware import keep_freed_memory, pick_device, pick_dtype
+
+_BENCHMARKS = {
+    "graft-run": graft.whole_run,
+    "prediction": graft.prediction,
+    "faster-ilod-step": detection.faster_ilod_step,
+    "mclc-step": counting.mclc_step,
+}
+
+
+def run(name: str, data: str | None, small: bool, work_dir: str | None, repeats: int) -> dict[str, Any]:
+    keep_freed_memory()
+    device = pick_device()
+    with TemporaryDirectory() as scratch:
+        root = Path(data) if data else draw_scenes(Path(scratch, "scenes"), classes=7, size=(419, 419))
+        figures = _BENCHMARKS[name](
+            Setting(root, Path(scratch), Path(work_dir or Path(scratch, "run")), small, repeats)
+        )
+    processor = torch.cuda.get_device_name() if device.type == "cuda" else torch.cpu.get_capabilities().get("cpu_name")
+    return {
+        "processor": processor,
+        "threads": torch.get_num_threads(),
+        "precision": str(pick_dtype(device)),
+        "benchmark_peak_gigabytes": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, 2),
+        **figures,
+    }
