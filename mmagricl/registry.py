@@ -50,7 +50,7 @@ def config_errors(key: str) -> Iterator[None]:
     except InputError:
         raise
     except (TypeError, KeyError, ValueError, AssertionError, AttributeError) as error:
-        cause = str(error).split("More details can be found")[0].strip("'\" ")
+        cause = str(error.args[0] if error.args else error).split(" More details can be found")[0].rstrip(".")
         raise InputError(f"Config key '{key}': {cause}. Check its spelling and its options.") from error
 
 

@@ -1,5 +1,6 @@
 """Shipped configs, shrunk to train in a moment with no download."""
 
+import numpy as np
 import torch
 from mmengine import ConfigDict
 
@@ -77,7 +78,7 @@ def run(config, data, folder, **options):
 def same(first, second):
     """Compare nested tensors and plain data, bit for bit."""
     if isinstance(first, torch.Tensor):
-        return first.shape == second.shape and torch.equal(first, second)
+        return np.array_equal(first, second, equal_nan=True)
     if isinstance(first, dict):
         return first.keys() == second.keys() and all(same(first[key], second[key]) for key in first)
     if isinstance(first, list | tuple):

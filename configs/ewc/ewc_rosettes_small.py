@@ -1,1 +1,3 @@
 _base_ = ["../naive/naive_rosettes_small.py", "../_base_/parts/ewc.py"]
+
+penalty_hook = dict(weight=100.0, most_samples=64)

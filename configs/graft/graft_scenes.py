@@ -3,4 +3,4 @@ _base_ = ["./graft_sddd.py"]
 
 scenario = dict(data_root="data/scenes", steps="1-1")
 # The drawn images are 224 pixels wide.
-model = dict(trunk=dict(size=224), view_budget=0)
+model = dict(trunk=dict(size=224))

@@ -8,6 +8,7 @@ _base_ = [
 # Three encoders and eight tasks: smaller images, and up to layer2.
 model = dict(
     size=64,
+    test_views=1,
     encoder=dict(num_stages=2, strides=(1, 2), dilations=(1, 1), out_indices=(1,)),
     neck=dict(in_channels=128),
 )

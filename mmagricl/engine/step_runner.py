@@ -59,7 +59,7 @@ class StepRunner(Runner):
         defaults = {
             "checkpoint": None,
             "sampler_seed": None,
-            "logger": {"type": "LoggerHook", "interval": 50},
+            "logger": {"type": "LoggerHook", "interval": min(iterations, 50)},
         }
         super().__init__(
             learner,

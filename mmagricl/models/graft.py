@@ -56,11 +56,14 @@ class Graft(ContinualModel):
     def feed(self) -> Callable[[Record], Any]:
         return _no_inputs
 
+    def new_branch(self, **sizes: Any) -> nn.Module:
+        sizes |= {"in_channels": self.trunk.channels, "grid": self.trunk.grid}
+        return MODELS.build(self.branch_config, default_args=sizes)
+
     def add_branch(self, **sizes: Any) -> None:
         if self.branches:
             self.branches[-1].eval().requires_grad_(False).zero_grad()
-        branch = MODELS.build(self.branch_config, default_args={"in_channels": self.trunk.channels, **sizes})
-        self.branches.append(branch.to(self.device).train(self.training))
+        self.branches.append(self.new_branch(**sizes).to(self.device).train(self.training))
         self.familiarity.append(Familiarity(self.trunk.channels).to(self.device))
 
     def prepare(self, records: Sequence[Record], seed: int) -> Sequence[Record]:

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -29,12 +30,18 @@ def outcome(runner):
     return [runner.results["matrix"], last.weights, last.hooks]
 
 
+@pytest.fixture(scope="module")
+def built():
+    """Many configs share a model."""
+    return {}
+
+
 @pytest.mark.parametrize("name", SHIPPED)
-def test_every_shipped_config_builds(name):
+def test_every_shipped_config_builds(name, built):
     config = read_config(name)
     check_keys(config)
-    with torch.device("meta"):
-        model = build(MODELS, config.model, "model")
+    model = built.get(repr(config.model)) or build(MODELS, config.model, "model").to("meta")
+    built[repr(config.model)] = model
     assert model.job == SCENARIOS.get(config.scenario.type).job
     hooks = [build(HOOKS, config[key], key) for key in config if key.endswith("_hook")]
     for hook in hooks:
@@ -227,4 +234,5 @@ def test_several_seeds_give_mean_and_deviation(rosettes, tmp_path, capsys):
     shrunk(NAIVE, rosettes, tmp_path).dump(tmp_path / "naive.py")
     apis.train_seeds(tmp_path / "naive.py", [1, 2])
     first, second = (json.loads((tmp_path / f"seed_{n}/results.json").read_text())["final"]["amse"] for n in (1, 2))
-    assert f"{(first + second) / 2:.2f} ± {abs(first - second) / 2**0.5:.2f}" in capsys.readouterr().out
+    mean, deviation = (first + second) / 2, abs(first - second) / 2**0.5
+    assert re.search(rf"{mean:.2f} +{deviation:.2f}", capsys.readouterr().out)

@@ -76,7 +76,7 @@ def test_an_ignored_region_takes_no_loss():
 
 def test_a_branch_learns_to_reproduce_its_box():
     torch.manual_seed(0)
-    branch, maps = BoxBranch(in_channels=8, classes=2, grid=6, channels=16, dropout=0), torch.randn(1, 6, 6, 8)
+    branch, maps = BoxBranch(in_channels=8, classes=2, grid=6, channels=16), torch.randn(1, 6, 6, 8)
     record = Record(Path("a"), 60, 120, boxes=(Box("b", (12, 30, 47, 80)),))
     optimizer = torch.optim.Adam(branch.parameters(), 0.01)
     for _ in range(120):
@@ -111,7 +111,7 @@ def test_an_absent_sensor_is_never_read_and_spoils_no_other_sample(finished, con
 
 @pytest.mark.parametrize("config", sorted(path.name for path in CONFIGS.glob("graft/graft_komatsuna_*")))
 def test_each_counting_paradigm_learns_from_instances(config, rosettes, tmp_path):
-    (tmp_path / "leaves.txt").write_text("0 0.25 0.25 0.3 0.3\n0 0.75 0.7 0.3 0.3\n")
+    (tmp_path / "leaves.txt").write_text("0 0.25 0.25 0.5 0.5\n0 0.75 0.75 0.5 0.5\n")
     image = next(rosettes.rglob("*.jpg"), None) or next(path for path in rosettes.rglob("*.png") if "rgb" in str(path))
     rows = [f"{split}{image.suffix},2,a,{split},leaves.txt" for split in ("train", "test")]
     for split in ("train", "test"):

@@ -7,8 +7,8 @@ model = dict(
         size=336,
         blocks=(7, 11),
     ),
-    branch=dict(type="BoxBranch", channels=96),
-    arbiter=dict(type="Arbiter"),
-    view_budget=0,
+    branch=dict(type="BoxBranch"),
+    # A detected box fits its object less well than a labelled one.
+    arbiter=dict(type="Arbiter", shrinkage=0.05, softening=4.0),
 )
 feature_cache_hook = dict(type="FeatureCacheHook")

@@ -2,7 +2,8 @@
 _base_ = ["./mclc_r50.py"]
 
 model = dict(
-    size=112,
+    size=160,
+    test_views=4,
     encoder=dict(
         depth=18,
         num_stages=3,
@@ -14,5 +15,5 @@ model = dict(
     ),
     neck=dict(in_channels=256, width=256, dropout=0.1),
     head=dict(hidden=128, dropout=0.1),
-    jitter=0.1,
+    jitter=0,
 )

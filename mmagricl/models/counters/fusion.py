@@ -53,6 +53,7 @@ class FusionCounter(ContinualModel):
     Args:
         sensors: Each sensor's name and `Sensor` options. The first one asks in cross-attention.
         sensor_dropout: The chance with which training hides a sensor from a sample.
+        test_views: The views whose counts are averaged in prediction.
         one_pass: False gives the step's samples and each draw from memory a pass of their own.
     """
 
@@ -69,6 +70,7 @@ class FusionCounter(ContinualModel):
         head: Mapping[str, Any],
         jitter: float = 0.2,
         sensor_dropout: float = 0.0,
+        test_views: int = 1,
         one_pass: bool = True,
         channels_last: bool = True,
     ) -> None:
@@ -76,6 +78,7 @@ class FusionCounter(ContinualModel):
         import_module("mmagricl.models.backbones.pretrained")
         self.size, self.sensors = size, build_sensors(sensors)
         self.jitter, self.sensor_dropout, self.one_pass = jitter, sensor_dropout, one_pass
+        self.test_views = test_views
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
         self.encoders: Any = nn.ModuleList(MODELS.build(encoder) for _ in self.sensors)
         self.encoders.to(memory_format=self.layout)
@@ -126,7 +129,9 @@ class FusionCounter(ContinualModel):
         return trace
 
     def answer(self, batch: Sequence[Sample]) -> list[Prediction]:
-        return [Prediction(count=count) for count in self.trace(batch).counts.clamp(min=0).tolist()]
+        views = [[replace(s, inputs=turn_tensor(s.inputs, view)) for s in batch] for view in range(self.test_views)]
+        counts = torch.stack([self.trace(view).counts for view in views]).mean(0)
+        return [Prediction(count=count) for count in counts.clamp(min=0).tolist()]
 
     @torch.no_grad()
     def survey(self, records: Sequence[Record], passes: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -45,6 +45,7 @@ class GraftCounter(Graft):
         super().__init__(**graft)
         self.sensors = build_sensors(sensors)
         self.sensor_dropout, self.test_views = sensor_dropout, test_views
+        self.needs_instances = self.new_branch(sensors=len(self.sensors)).needs_instances
         channels = {"channels": self.trunk.channels}
         self.arbiters: Any = nn.ModuleList(MODELS.build(arbiter, default_args=channels) for _ in self.sensors)
         self.register_buffer("samples_seen", torch.zeros(0, 0))  # (branches, domains)
@@ -53,17 +54,17 @@ class GraftCounter(Graft):
     def check_data(self, records: Sequence[Record], source: Path) -> None:
         if not self.steps:
             check_sensors(records, self.sensors, source)
-        branch = MODELS.get(self.branch_config["type"])
+        branch = self.branch_config["type"]
         for record in records:
-            if leaf_maps(record, self.trunk.grid) is None and branch.needs_instances:
-                raise InputError(f"{branch.__name__} needs 'instances', but {source} has none for {record.path.name}.")
+            if leaf_maps(record, self.trunk.grid) is None and self.needs_instances:
+                raise InputError(f"{branch} needs 'instances', but {source} has none for {record.path.name}.")
 
     def grow(self, names: Sequence[str]) -> None:
         super().grow(names)
         known = self.names
         self.samples_seen = F.pad(self.samples_seen, (0, len(known) - self.samples_seen.shape[1], 0, 1))
         self.sensors_seen = F.pad(self.sensors_seen, (0, 0, 0, 1))
-        self.add_branch(sensors=len(self.sensors), grid=self.trunk.grid)
+        self.add_branch(sensors=len(self.sensors))
         knowledge = self.samples_seen[:, [known.index(name) for name in names]].sum(1)
         if knowledge.any():
             self.branches[-1].load_state_dict(self.branches[int(knowledge.argmax())].state_dict())

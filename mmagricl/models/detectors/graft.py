@@ -7,7 +7,7 @@ import numpy as np
 import torch
 import torch.nn.functional as F
 from torch import Tensor
-from torchvision.ops import batched_nms
+from torchvision.ops import batched_nms, box_iou
 
 from mmagricl.data import tiles
 from mmagricl.data.dataset import Sample
@@ -53,16 +53,17 @@ class GraftDetector(Graft):
         self,
         *,
         arbiter: Mapping[str, Any] | None,
-        box_sharing: float = 0.5,
+        box_sharing: float = 0.3,
         keep_branches: bool = True,
         tile: int | None = None,
         most_tiles: int = 1000,
         candidates: int = 100,
-        nms_iou: float = 0.6,
+        nms_iou: float = 0.55,
         max_detections: int = 100,
         **graft: Any,
     ) -> None:
         super().__init__(**graft)
+        self.new_branch(classes=1)  # so that a mistake in its config shows now
         channels = {"channels": self.trunk.channels}
         self.arbiter: Arbiter | None = MODELS.build(arbiter, default_args=channels) if arbiter else None
         self.box_sharing, self.keep_branches, self.most_tiles = box_sharing, keep_branches, most_tiles
@@ -76,7 +77,7 @@ class GraftDetector(Graft):
         known = self.names
         labels = [known.index(name) for name in (names if self.keep_branches else known)]
         self.boxes_seen = F.pad(self.boxes_seen, (0, len(known) - self.boxes_seen.shape[1], 0, 1))
-        self.add_branch(classes=len(labels), grid=self.trunk.grid)
+        self.add_branch(classes=len(labels))
         if self._labels:
             self._inherit(labels)
         self._labels.append(labels)
@@ -150,13 +151,19 @@ class GraftDetector(Graft):
         return boxes / self.trunk.grid, scores
 
     def select(self, boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Reduce one image's proposals to boxes, scores and labels, best first."""
+        """Reduce one image's proposals to boxes, scores and labels, best first.
+
+        A kept box moves to the mean of the boxes that it suppressed, from all branches, by squared score.
+        """
         classes = scores.shape[1]
         scores, pairs = scores.flatten().topk(min(5 * self.max_detections, scores.numel()))
         boxes, labels = boxes[pairs // classes], pairs % classes
-        # Boxes lie within the unit square, so this shift keeps classes from suppressing each other.
-        kept = torch.ops.torchvision.nms(boxes + 2 * labels[:, None], scores, self.nms_iou)[: self.max_detections]
-        return boxes[kept], scores[kept], labels[kept]
+        # Boxes lie within the unit square, so this shift keeps the classes apart.
+        apart = boxes + 2 * labels[:, None]
+        kept = torch.ops.torchvision.nms(apart, scores, self.nms_iou)[: self.max_detections]
+        near = (box_iou(apart[kept], apart) > self.nms_iou) | (pairs[kept, None] == pairs)
+        votes = near * (scores**2 + 1e-20)
+        return votes @ boxes / votes.sum(1, keepdim=True), scores[kept], labels[kept]
 
     def answer(self, batch: Sequence[Sample]) -> list[Prediction]:
         records = [sample.record for sample in batch]

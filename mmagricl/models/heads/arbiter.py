@@ -19,6 +19,7 @@ class Arbiter(nn.Module):
 
     The covariance is shrunk toward a scaled identity. The temperature starts at `temperature`, and moves
     to the value that has best explained held-out examples, within `temperature_range` times either way.
+    Logits are divided by it and by `softening`, for inputs that are rougher than the labelled examples.
     """
 
     counts: Tensor
@@ -34,10 +35,10 @@ class Arbiter(nn.Module):
         channels: int,
         shrinkage: float = 0.1,
         temperature: float = 4.0,
-        temperature_range: float = 8.0,
+        temperature_range: float = 8.0, softening: float = 1.0,
     ) -> None:
         super().__init__()
-        self.shrinkage = shrinkage
+        self.shrinkage, self.softening = shrinkage, softening
         self._offsets = torch.linspace(-1, 1, _TEMPERATURES, dtype=torch.float64)
         self._temperatures = temperature * temperature_range**self._offsets
         self.register_buffer("counts", torch.zeros(0, dtype=torch.float64))
@@ -80,7 +81,8 @@ class Arbiter(nn.Module):
             all_reduce(part)
             total += part
         weight, bias = self._discriminant()
-        self.weight, self.bias = (weight / self.temperature).float(), (bias / self.temperature).float()
+        divisor = self.temperature * self.softening
+        self.weight, self.bias = (weight / divisor).float(), (bias / divisor).float()
 
     def forward(self, features: Tensor) -> Tensor:
         """Map (..., channels) to class logits. A class with no example yet is impossible."""

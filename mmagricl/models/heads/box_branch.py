@@ -65,16 +65,14 @@ class BoxBranch(nn.Module):
         in_channels: int,
         classes: int,
         grid: int,
-        channels: int = 128,
+        channels: int = 96,
         dilations: Sequence[int] = (1, 2, 4),
-        dropout: float = 0.1,
         bins: int = 17,
         top_cells: int = 13,
     ) -> None:
         super().__init__()
         self.grid, self.bins, self.top_cells = grid, bins, top_cells
         self.project = nn.Linear(in_channels, channels)
-        self.dropout = dropout
         self.body = Body(channels, dilations)
         self.classify = nn.Linear(channels, classes)
         self.locate = nn.Linear(channels, 4 * bins)
@@ -90,13 +88,7 @@ class BoxBranch(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         """Map (batch, grid, grid, in_channels) to (batch, cells, channels)."""
-        return self.refine(self.project(maps))
-
-    def refine(self, projected: Tensor) -> Tensor:
-        if self.training:
-            # Whole channels: a mask for every cell would cost as much as a convolution.
-            projected = projected * F.dropout(torch.ones_like(projected[:, :1, :1]), self.dropout)
-        return self.body(projected).flatten(1, 2)
+        return self.body(self.project(maps)).flatten(1, 2)
 
     def detect(self, cells: Tensor, candidates: int) -> tuple[Tensor, Tensor]:
         """Return the best cells' (batch, candidates, 4) boxes, in cells, and their class scores."""
