@@ -65,7 +65,7 @@ class BoxBranch(nn.Module):
         in_channels: int,
         classes: int,
         grid: int,
-        channels: int = 96,
+        channels: int = 64,
         dilations: Sequence[int] = (1, 2, 4),
         bins: int = 17,
         top_cells: int = 13,
@@ -73,6 +73,8 @@ class BoxBranch(nn.Module):
         super().__init__()
         self.grid, self.bins, self.top_cells = grid, bins, top_cells
         self.project = nn.Linear(in_channels, channels)
+        # The trunk's cells share a large mean, which without this norm makes short training unstable.
+        self.settle = nn.Sequential(nn.GroupNorm(8, channels), nn.SiLU())
         self.body = Body(channels, dilations)
         self.classify = nn.Linear(channels, classes)
         self.locate = nn.Linear(channels, 4 * bins)
@@ -88,7 +90,8 @@ class BoxBranch(nn.Module):
 
     def forward(self, maps: Tensor) -> Tensor:
         """Map (batch, grid, grid, in_channels) to (batch, cells, channels)."""
-        return self.body(self.project(maps)).flatten(1, 2)
+        cells = self.settle(self.project(maps).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        return self.body(cells).flatten(1, 2)
 
     def detect(self, cells: Tensor, candidates: int) -> tuple[Tensor, Tensor]:
         """Return the best cells' (batch, candidates, 4) boxes, in cells, and their class scores."""
