@@ -28,7 +28,8 @@ def shrunk(config, data, folder, **options):
     """Double underscores in an option's name stand for dots."""
     cfg = read_config(config)
     model = cfg.model
-    cfg.update(work_dir=str(folder), precision="float32", device="cpu", train_cfg=ConfigDict(iters=3))
+    cfg.update(work_dir=str(folder), precision="float32", device="cpu")
+    cfg.train_cfg = ConfigDict(iters=3)
     cfg.train_dataloader.update(batch_size=2, num_workers=0)
     cfg.get("later_steps", {}).pop("train_cfg", None)
     cfg.get("later_steps", {}).pop("train_dataloader", None)

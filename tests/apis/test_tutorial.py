@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -81,11 +82,9 @@ def test_default_thresholds_find_the_plants(garden):
     )
     with (root / "found/predictions.csv").open() as stream:
         rows = list(csv.DictReader(stream))
-    right = [
-        sorted(row["class"] for row in rows if row["image"] == str(r.path)) == sorted(b.name for b in r.boxes)
-        for r in records
-    ]
-    assert sum(right) >= 9
+    found = Counter((row["image"], row["class"]) for row in rows)
+    truth = Counter((str(record.path), box.name) for record in records for box in record.boxes)
+    assert (found & truth).total() > 0.85 * max(found.total(), truth.total())
     assert sum(len(record.boxes) for record in read_data(root / "found/predictions.json").records) == len(rows)
     assert len(list((root / "found/pictures").iterdir())) == 12
 

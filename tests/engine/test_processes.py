@@ -64,7 +64,7 @@ def test_mim_trains_and_tests_with_a_space_in_the_path(scenes, tmp_path):
 
 def test_a_run_killed_at_any_moment_resumes_to_the_same_result(scenes, tmp_path):
     """Progress is saved at every iteration, so most kills land in the writing of a checkpoint or the cache."""
-    options = {"train_cfg__iters": 8 * KILLS, "checkpoint_seconds": 0}
+    options = {"train_cfg__iters": 15 * KILLS, "checkpoint_seconds": 0}
     unbroken = run(GRAFT_DETECTOR, scenes, tmp_path / "unbroken", **options)
     config = dumped(GRAFT_DETECTOR, scenes, tmp_path, feature_cache_hook__directory=str(tmp_path / "cache"), **options)
     command, moments = [sys.executable, ROOT / "tools/train.py", config, "--resume"], random.Random(0)

@@ -51,7 +51,7 @@ class FusionCounter(ContinualModel):
     """Trains with Smooth L1 on flips and quarter turns, the same for all sensors, and `jitter` on RGB.
 
     Args:
-        sensors: Each sensor's name and `Sensor` options. The first one asks in cross-attention.
+        sensors: Each sensor's name and `Sensor` options. RGB asks in cross-attention.
         sensor_dropout: The chance with which training hides a sensor from a sample.
         test_views: The views whose counts are averaged in prediction.
         one_pass: False gives the step's samples and each draw from memory a pass of their own.

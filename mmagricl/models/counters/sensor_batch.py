@@ -14,8 +14,12 @@ from mmagricl.errors import InputError
 
 
 def build_sensors(config: Mapping[str, Mapping[str, Any] | None]) -> list[Sensor]:
-    """Read a model's `sensors`: each name with its options. A sensor set to None is left out."""
-    sensors = [Sensor(name, **options) for name, options in config.items() if options is not None]
+    """Read a model's `sensors`: each name with its options. A sensor set to None is left out.
+
+    RGB comes first and the others alphabetically, since a dumped config does not keep its order.
+    """
+    names = sorted(config, key=lambda name: (name != "rgb", name))
+    sensors = [Sensor(name, **options) for name in names if (options := config[name]) is not None]
     if not sensors:
         raise ValueError("sensors is empty")
     return sensors

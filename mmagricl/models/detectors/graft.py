@@ -138,7 +138,7 @@ class GraftDetector(Graft):
         for index, (branch, labels) in enumerate(zip(self.branches, self._labels, strict=True)):
             with self.autocast():
                 boxes, own = branch.detect(branch(maps), self.candidates)
-            sharing = self.box_sharing * trust[index].amax() if self.arbiter else 0.0
+            sharing = self.box_sharing * trust[index].max() if self.arbiter else 0.0
             scores = (sharing * own.amax(-1, keepdim=True)).repeat(1, 1, trust.shape[1])
             scores[..., labels] = own * relative_trust[index, labels]
             all_boxes.append(boxes)

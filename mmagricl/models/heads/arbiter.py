@@ -35,7 +35,8 @@ class Arbiter(nn.Module):
         channels: int,
         shrinkage: float = 0.1,
         temperature: float = 4.0,
-        temperature_range: float = 8.0, softening: float = 1.0,
+        temperature_range: float = 8.0,
+        softening: float = 1.0,
     ) -> None:
         super().__init__()
         self.shrinkage, self.softening = shrinkage, softening
