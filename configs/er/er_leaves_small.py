@@ -1,1 +1,4 @@
-_base_ = ["../naive/naive_leaves_small.py", "../_base_/parts/er.py"]
+_base_ = ["./er_leaves_small_reservoir.py"]
+
+# A reservoir would leave the two small crops three or four images each.
+memory_hook = dict(selector=dict(type="RandomBalanced"))

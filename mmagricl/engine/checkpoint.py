@@ -77,7 +77,7 @@ class Checkpoint:
     @classmethod
     def read(cls, path: str | Path) -> "Checkpoint":
         content = load_tensors(Path(path))
-        kinds = {"model": dict, "steps": list, "weights": dict, "hooks": dict, "scores": list}
+        kinds: dict[str, type] = {"model": dict, "steps": list, "weights": dict, "hooks": dict, "scores": list}
         kinds |= {"data": list, "seconds": float, "calibration": dict}
         if wrong := [key for key, kind in kinds.items() if not isinstance(content.get(key), kind)]:
             raise InputError(f"{path} is not a mmagricl model: it has no '{wrong[0]}'.")

@@ -1,5 +1,6 @@
 """MMEngine's Runner, for one step of a sequence."""
 
+import copy
 import logging
 import random
 import time
@@ -71,7 +72,7 @@ class StepRunner(Runner):
             default_hooks=defaults | dict(config.get("default_hooks") or {}),
             custom_hooks=[*hooks, _Pacer(label, config.get("checkpoint_seconds", 60))],
             log_processor={"by_epoch": False},
-            visualizer=dict(config.get("visualizer") or {"type": "Visualizer", "vis_backends": []}),
+            visualizer=copy.deepcopy(config.get("visualizer") or {"type": "Visualizer", "vis_backends": []}),
             default_scope="mmagricl",
             randomness={"seed": step.seed, "deterministic": config.randomness.get("deterministic", False)},
             # Loggers, message hubs and visualizers are shared by name within a process.

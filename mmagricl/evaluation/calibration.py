@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -16,30 +17,35 @@ COVERAGE = 0.9
 _THRESHOLDS = np.arange(0.05, 0.91, 0.01)
 # Few held-out examples say little, so they are weighed against this many that agree with the default.
 _PRIOR_EXAMPLES = 10
+_PRIOR_GROUPS = 2
 
 
 @dataclass
 class Calibration:
-    """A threshold per class, or each domain's held-out errors, divided by the square root of the count."""
+    """A threshold per class, or each domain's held-out errors by group, divided by the square root of the count."""
 
     thresholds: dict[str, float] = field(default_factory=dict)
-    errors: dict[str, list[float]] = field(default_factory=dict)
+    errors: dict[str, list[list[float]]] = field(default_factory=dict)
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any], source: str) -> "Calibration":
         try:
             thresholds = {name: float(value) for name, value in stored.get("thresholds", {}).items()}
-            return cls(thresholds, {name: list(map(float, row)) for name, row in stored.get("errors", {}).items()})
+            errors = stored.get("errors", {}).items()
+            return cls(thresholds, {name: [list(map(float, group)) for group in groups] for name, groups in errors})
         except (TypeError, ValueError, AttributeError):
             raise InputError(f"{source} is not a mmagricl model: its calibration is not numbers by name.") from None
 
     def update(self, records: Sequence[Record], predictions: Sequence[Prediction], names: Sequence[str]) -> None:
         """Learn about `names` from held-out records. Other names keep what they have."""
         pairs = list(zip(records, predictions, strict=True))
+        groups: dict[tuple[str, str], list[float]] = {}
         for record, prediction in pairs:
             if record.count is not None and prediction.count is not None:
                 error = abs(prediction.count - record.count) / _spread(prediction.count)
-                self.errors.setdefault(record.columns["task"], []).append(error)
+                groups.setdefault((record.columns["task"], record.group or str(record.path)), []).append(error)
+        for (domain, _), errors in groups.items():
+            self.errors.setdefault(domain, []).append(errors)
         matches = [match for pair in pairs for match in match_boxes(*pair)]
         for name in names:
             objects = sum(box.name == name and not box.ignored for record in records for box in record.boxes)
@@ -71,16 +77,15 @@ class Calibration:
     def reach(self, domain: str | None) -> float:
         """Return the half-width of an interval for a count of 1.
 
-        Each domain has its own scale, and all pool their scaled errors for a split-conformal quantile.
+        All domains pool their errors, each divided by its own mean, for a split-conformal quantile. Images of
+        one plant err alike, so a domain's own mean is trusted by its number of groups, not of images.
         """
-        overall = float(np.mean(np.concatenate(list(self.errors.values()))))
-        scales = {
-            name: max((sum(errors) + _PRIOR_EXAMPLES * overall) / (len(errors) + _PRIOR_EXAMPLES), 1e-9)
-            for name, errors in self.errors.items()
-        }
-        pooled = np.sort(np.concatenate([np.divide(errors, scales[name]) for name, errors in self.errors.items()]))
-        rank = min(math.ceil((len(pooled) + 1) * COVERAGE), len(pooled))
-        return float(pooled[rank - 1]) * scales.get(domain or "", overall)
+        errors = {name: np.concatenate(groups) for name, groups in self.errors.items()}
+        means = {name: max(float(own.mean()), 1e-9) for name, own in errors.items()}
+        pooled = np.sort(np.concatenate([own / means[name] for name, own in errors.items()]))
+        quantile = float(pooled[min(math.ceil((len(pooled) + 1) * COVERAGE), len(pooled)) - 1])
+        overall, groups = fmean(means.values()), len(self.errors.get(domain or "", ()))
+        return quantile * (groups * means.get(domain or "", 0) + _PRIOR_GROUPS * overall) / (groups + _PRIOR_GROUPS)
 
 
 def _spread(count: float) -> float:

@@ -57,7 +57,8 @@ def counter(rosettes, tmp_path_factory):
 
 
 def test_help_and_check_load_no_deep_learning_library(scenes):
-    code = "import sys; from mmagricl.cli import main; main(sys.argv[1:]); assert not {'torch', 'mmengine'} & set(sys.modules)"
+    code = "import sys; from mmagricl.cli import main; main(sys.argv[1:]); "
+    code += "assert not {'torch', 'mmengine'} & set(sys.modules)"
     printed = subprocess.run([sys.executable, "-c", code, "check", scenes, "--json"], check=True, capture_output=True)
     assert len(json.loads(printed.stdout)["images"]) == 17
 
@@ -181,7 +182,7 @@ def test_intervals_cover_nine_in_ten_for_crops_of_different_noise():
 
     def crop(name, noise, images):
         counts = rng.integers(3, 20, images)
-        records = [Record(Path("a"), 1, 1, count=int(count), columns={"task": name}) for count in counts]
+        records = [Record(Path(str(i)), 1, 1, count=int(n), columns={"task": name}) for i, n in enumerate(counts)]
         return records, [Prediction(count=c + noise * np.sqrt(c) * rng.normal(), domain=name) for c in counts]
 
     calibration = Calibration()
@@ -192,6 +193,12 @@ def test_intervals_cover_nine_in_ten_for_crops_of_different_noise():
         low, high = np.transpose([calibration.with_interval(each).interval for each in predictions])
         counts = [record.count for record in records]
         assert np.mean((low <= counts) & (counts <= high)) == pytest.approx(0.9, abs=0.04)
+
+
+def test_many_images_of_one_plant_count_as_one_group():
+    calibration = Calibration(errors={"one plant": [[0.1] * 100], "many": [[0.5]] * 100})
+    assert calibration.reach("one plant") == pytest.approx((0.1 + 2 * 0.3) / 3)
+    assert calibration.reach("many") == pytest.approx((100 * 0.5 + 2 * 0.3) / 102)
 
 
 def test_a_threshold_lies_between_wrong_and_right_boxes():

@@ -186,12 +186,20 @@ DISTIL = {"type": "DistillationHook", "losses": {"a": {"type": "RoIBoxLoss"}}}
     [
         (GRAFT_DETECTOR, {"distillation_hook": DISTIL}, "DistillationHook cannot work with GraftDetector"),
         (NAIVE, {"distillation_hook": DISTIL}, "RoIBoxLoss cannot work with FusionCounter"),
-        ("faster_ilod/faster_ilod_sddd_small.py", {"distillation_hook__teacher__head_only": True}, "FeatureMapLoss cannot work with Teacher"),
+        (
+            "faster_ilod/faster_ilod_sddd_small.py",
+            {"distillation_hook__teacher__head_only": True},
+            "FeatureMapLoss cannot work with Teacher",
+        ),
         (NAIVE, {"gradient_hook": {"type": "GEMHook"}}, "GEMHook .* MemoryBufferHook"),
         (NAIVE, {"label_hook": {"type": "PseudoLabelHook"}}, "PseudoLabelHook cannot work with FusionCounter"),
         (ILOD, {"penalty_hook": {"type": "EWCHook"}}, "EWCHook cannot work with IncrementalDetector"),
         (ILOD, {"cache_hook": {"type": "FeatureCacheHook"}}, "FeatureCacheHook cannot work with IncrementalDetector"),
-        ("rehearsal/rehearsal_sddd_small.py", {"memory_hook__selector__type": "UncertaintyDiversity"}, "UncertaintyDiversity cannot work with Inc"),
+        (
+            "rehearsal/rehearsal_sddd_small.py",
+            {"memory_hook__selector__type": "UncertaintyDiversity"},
+            "UncertaintyDiversity cannot work with Inc",
+        ),
         ("mclc/mclc_rosettes_small.py", {"memory_hook__capacity": 2}, "capacity is 2, but needs 3"),
         ("dynamic_ykd/dynamic_ykd_sddd_small.py", {"model__detector__backbone__frozen_stages": 0}, "frozen_stages=1"),
         (GRAFT_COUNTER, {"model__sensors__infrared": {}}, "reads 'infrared'"),
@@ -208,7 +216,7 @@ DISTIL = {"type": "DistillationHook", "losses": {"a": {"type": "RoIBoxLoss"}}}
         (ILOD, {"distilation": DISTIL}, "must end in '_hook'"),
         (ILOD, {"start_from": "nowhere"}, "nowhere is not a file"),
     ],
-)  # fmt: skip
+)
 def test_a_bad_config_is_refused_by_name_before_training(data_for, config, options, message, tmp_path):
     with pytest.raises(InputError, match=message):
         run(config, data_for(config), tmp_path, **options)

@@ -103,8 +103,12 @@ def test_an_absent_sensor_is_never_read_and_spoils_no_other_sample(finished, con
     model, (first, second, *_) = finished(config).model, finished(config).scenario.test
     gone = {"path": Path("gone")} if sensor == "rgb" else {"sensors": {**first.sensors, sensor: Path("gone")}}
     without = replace(first, absent=(sensor,), **gone)
-    counts = [model.trace(model.samples(batch)).counts.tolist() if "mclc" in config else [p.count for p in model.predict(batch)]
-              for batch in ([without, second], [without], [first, second])]  # fmt: skip
+    counts = [
+        model.trace(model.samples(batch)).counts.tolist()
+        if "mclc" in config
+        else [p.count for p in model.predict(batch)]
+        for batch in ([without, second], [without], [first, second])
+    ]
     assert counts[0] == pytest.approx([counts[1][0], counts[2][1]], abs=1e-5)
     assert counts[0][0] != counts[2][0]
 

@@ -42,7 +42,8 @@ class FrozenTrunk(nn.Module):
         options: dict[str, Any] = {"img_size": size, "weight_init": "skip"} if self._is_transformer else {}
         self.network: Any = timm.create_model(name, num_classes=0, **options).requires_grad_(False).eval()
         # Convolutional networks list their stem first, as block 0.
-        info = [self.network.feature_info[block] for block in blocks]
+        stages: Any = self.network.feature_info
+        info = [stages[block] for block in blocks]
         self.channels: int = sum(block["num_chs"] for block in info)
         self.grid: int = -(-size // info[0]["reduction"])
         if self._is_transformer and size % info[0]["reduction"]:

@@ -68,7 +68,7 @@ class IncrementalDetector(ContinualModel):
         self.detector: Any = MODELS.build(config)
         self.scale, self.share_stem = tuple(scale), share_stem
         self.layout = torch.channels_last if channels_last else torch.contiguous_format
-        nn.Module.to(self.detector, memory_format=self.layout)  # type: ignore[call-overload]
+        nn.Module.to(self.detector, memory_format=self.layout)
         self.box_head.register_forward_hook(_in_float32)
 
     @property
@@ -206,7 +206,7 @@ def _in_float32(module: nn.Module, inputs: Any, outputs: tuple[Tensor, ...]) -> 
     return tuple(output.float() for output in outputs)
 
 
-def _pack(record: Record, scale: tuple[int, int], names: Sequence[str]) -> dict[str, Any]:
+def _pack(record: Record, scale: tuple[int, ...], names: Sequence[str]) -> dict[str, Any]:
     from mmdet.structures import DetDataSample  # only this detector needs MMDetection's slow import
 
     width, height = mmcv.rescale_size((record.width, record.height), scale)
