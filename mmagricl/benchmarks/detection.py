@@ -20,11 +20,13 @@ def faster_ilod_step(setting: Setting) -> dict[str, Any]:
     steps = {"ours": SecondStep(config, common), "stock": SecondStep(config, common | STOCK)}
     # After one update the student differs from its teacher, so no distillation loss is zero.
     steps["ours"].train_once()
-    model = steps["ours"].runner.model
-    steps["stock"].runner.model.load_state_dict(model.state_dict())
+    (model, teacher), stock = (
+        (step.runner.model, step.runner.hooks["distillation_hook"].teacher.model) for step in steps.values()
+    )
+    for ours, theirs in zip((model, teacher), stock, strict=True):
+        theirs.load_state_dict(ours.state_dict())
     losses = {name: step.losses() for name, step in steps.items()}
     chosen, model.dtype = model.dtype, torch.float32
-    teacher = steps["ours"].runner.hooks["distillation_hook"].teacher.model
     teacher.dtype = torch.float32
     losses["ours in float32"] = steps["ours"].losses()
     model.dtype = teacher.dtype = chosen
