@@ -27,6 +27,11 @@ class RunFolder:
     def task(self, index: int) -> Path:
         return self.path / f"task_{index + 1}"
 
+    def holds(self, path: Path) -> bool:
+        """Say whether `path` is one of the things that a run leaves here."""
+        own = [*self._tasks(), *(self.path / name for name in _OUTCOMES)]
+        return any(path.resolve().is_relative_to(each.resolve()) for each in own)
+
     def finished_tasks(self) -> int:
         """Return the number of the last step that has its checkpoint."""
         return max((_number(task) for task in self._tasks() if (task / CHECKPOINT_FILE).exists()), default=0)

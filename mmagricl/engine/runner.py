@@ -52,6 +52,11 @@ class TaskSequenceRunner:
         self.seed: int = config.randomness.get("seed", 0)
         self.name: str = config.get("name") or Path(config.filename or "run").stem
         self.folder = RunFolder(config.get("work_dir") or Path("work_dirs", self.name))
+        self.origin: str | None = config.get("start_from") or config.get("load_from")
+        if self.origin and config.get("overwrite") and self.folder.holds(Path(self.origin)):
+            raise InputError(
+                f"--overwrite would delete {self.origin}, which this run starts from. Choose another --work-dir."
+            )
         keep_freed_memory()
         start_processes(config.get("launcher", "none"), pick_device(config.get("device")))
         MMLogger.get_instance(f"mmagricl_{id(self)}", log_level="ERROR")
@@ -104,7 +109,7 @@ class TaskSequenceRunner:
             checkpoint = Checkpoint.read(self.folder.task(done - 1) / CHECKPOINT_FILE)
             self.scores, self.started = checkpoint.scores, self.started - checkpoint.seconds
             say(f"resuming after step {done}")
-        elif source := self.config.get("start_from") or self.config.get("load_from"):
+        elif source := self.origin:
             checkpoint = Checkpoint.read(Path(source, CHECKPOINT_FILE) if Path(source).is_dir() else source)
         else:
             seed_everything(self.seed)

@@ -157,6 +157,13 @@ def test_overwrite_leaves_nothing_of_the_old_run_and_all_else(copied_run, scenes
     assert (copied_run / "notes.txt").exists()
 
 
+def test_overwrite_spares_the_model_that_the_run_starts_from(copied_run, scenes):
+    for origin in ({"start_from": str(copied_run / "task_1")}, {"load_from": str(copied_run / "final.pth")}):
+        with pytest.raises(InputError, match="would delete"):
+            run(GRAFT_DETECTOR, scenes, copied_run, overwrite=True, **origin)
+    assert (copied_run / "task_1/checkpoint.pth").exists()
+
+
 def test_two_runs_cannot_share_a_folder(scenes, tmp_path):
     with FileLock(tmp_path / ".lock"), pytest.raises(InputError, match="Another run is using"):
         run(GRAFT_DETECTOR, scenes, tmp_path)
