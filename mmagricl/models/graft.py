@@ -15,7 +15,7 @@ from mmagricl.models.backbones.frozen_trunk import FrozenTrunk
 from mmagricl.models.base import ContinualModel
 from mmagricl.models.heads.familiarity import Familiarity
 from mmagricl.progress import bar, batches, map_batches, my_share
-from mmagricl.registry import MODELS
+from mmagricl.registry import MODELS, build
 
 _MOST_FAMILIAR_IMAGES = 1000
 
@@ -58,7 +58,8 @@ class Graft(ContinualModel):
 
     def new_branch(self, **sizes: Any) -> nn.Module:
         sizes |= {"in_channels": self.trunk.channels, "grid": self.trunk.grid}
-        return MODELS.build(self.branch_config, default_args=sizes)
+        # In our own scope: a model may grow long after another library has set the default one.
+        return build(MODELS, {**self.branch_config, **sizes}, "model.branch")
 
     def add_branch(self, **sizes: Any) -> None:
         if self.branches:

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from mmengine.registry import DefaultScope
 from tiny import GRAFT_DETECTOR
 
 from mmagricl import apis
@@ -67,6 +68,12 @@ def test_a_trunk_name_cannot_point_at_the_hub(finished, tmp_path):
     path = edited(finished(GRAFT_DETECTOR), tmp_path, lambda c: c["model"]["trunk"].update(name="hf-hub:a/b"))
     with pytest.raises(InputError, match="not one of timm's"):
         Checkpoint.read(path).build()
+
+
+@pytest.mark.parametrize("name", ["graft_detector", "faster_rcnn", "graft_counter", "fusion_counter"])
+def test_a_model_opens_after_mmdetection_has_set_the_default_scope(name):
+    with DefaultScope.overwrite_default_scope("mmdet"):
+        assert len(Checkpoint.read(RELEASED / f"{name}.pth").build().steps) == 2
 
 
 def test_a_newer_format_is_refused(finished, tmp_path):
