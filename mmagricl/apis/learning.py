@@ -19,6 +19,7 @@ from mmagricl.engine.run_folder import CHECKPOINT_FILE
 from mmagricl.engine.runner import TaskSequenceRunner
 from mmagricl.errors import InputError
 from mmagricl.evaluation.calibration import Calibration
+from mmagricl.evaluation.metric import first_steps
 from mmagricl.evaluation.tables import Table
 from mmagricl.progress import say, show
 from mmagricl.scenarios import ClassIncremental, DomainIncremental, Scenario
@@ -50,7 +51,7 @@ def learn(
     out = Path(out)
     _check_output(out, from_model, overwrite)
     earlier = Checkpoint.read(from_model) if from_model else None
-    known = list(dict.fromkeys(name for step in earlier.steps for name in step)) if earlier else []
+    known = list(first_steps(earlier.steps)) if earlier else []
     settings = read_config(config, options) if config else None
     model = earlier.model if earlier else settings.model if settings else {}
     collection = read_for_model(data, known, by, list(model.get("sensors", ())))
