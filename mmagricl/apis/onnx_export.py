@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmagricl.apis.saved_model import SavedModel
@@ -21,6 +20,24 @@ from mmagricl.models.graft import mean_feature
 from mmagricl.models.heads.count_branches import DensityBranch, RegressionBranch
 from mmagricl.progress import show
 
+_PILLOW_ONE = 2**22
+
+
+def stretch_rows(image: Tensor, size: int) -> Tensor:
+    """Give a uint8 image `size` rows, in the fixed-point arithmetic of Pillow's bilinear filter.
+
+    ONNX's own Resize rounds some pixels the other way, which can move a score by 0.005.
+    """
+    rows = image.shape[0]
+    scale = torch.ones(rows, dtype=torch.float64).sum() / size
+    support = scale.clamp(min=1)
+    centres = (torch.arange(size, dtype=torch.float64)[:, None] + 0.5) * scale
+    taps = (centres - support + 0.5).long().clamp(min=0) + torch.arange(2 * (rows // size) + 3)
+    weights = (1 - ((taps - centres + 0.5) / support).abs()).clamp(min=0) * (taps < rows)
+    weights = (weights / weights.sum(1, keepdim=True) * _PILLOW_ONE + 0.5).floor()
+    stretched = weights[:, None] @ image[taps * (taps < rows)].flatten(2).double()
+    return (stretched / _PILLOW_ONE + 0.5).floor().to(torch.uint8).reshape(size, -1, 3)
+
 
 class _Graph(nn.Module):
     def __init__(self, saved: SavedModel) -> None:
@@ -28,11 +45,9 @@ class _Graph(nn.Module):
         self.model: Any = saved.model
 
     def square(self, image: Tensor) -> Tensor:
-        """Stretch (height, width, 3) as Pillow does: across, then down, rounding after each."""
-        size, image = self.model.trunk.size, image.permute(2, 0, 1)[None].float()
-        for shape in ((image.shape[2], size), (size, size)):
-            image = (F.interpolate(image, shape, mode="bilinear", antialias=True) + 0.5).floor()
-        return image.permute(0, 2, 3, 1)
+        """Map (height, width, 3) to (1, size, size, 3): across, then down, as Pillow does."""
+        size = self.model.trunk.size
+        return stretch_rows(stretch_rows(image.transpose(0, 1), size).transpose(0, 1), size)[None].float()
 
 
 class _DetectionGraph(_Graph):

@@ -13,10 +13,12 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 import pytest
+import torch
 from PIL import Image
 from tiny import run
 
 from mmagricl import apis
+from mmagricl.apis.onnx_export import stretch_rows
 from mmagricl.cli import main
 from mmagricl.data.drawn.scenes import draw_scenes
 from mmagricl.data.readers import read_data
@@ -112,7 +114,7 @@ def test_a_few_wrong_boxes_do_not_spoil_a_known_class(garden, tmp_path):
 
 
 def test_onnxruntime_gives_the_same_boxes(garden):
-    """To a tenth of a pixel, and 0.005 of a score."""
+    """To a hundredth of a pixel, and 0.0005 of a score."""
     root, records = garden
     assert main(["export", str(root / "moved.pth"), "--out", str(root / "model.onnx")]) == 0
     session = onnxruntime.InferenceSession(root / "model.onnx")
@@ -122,8 +124,17 @@ def test_onnxruntime_gives_the_same_boxes(garden):
         boxes, scores, labels, _ = session.run(None, {"rgb": np.asarray(Image.open(record.path))})
         expected = inferencer(record.path)["predictions"][0]
         assert [names[label] for label in labels] == expected["names"] != []
-        assert np.allclose(boxes, expected["bboxes"], atol=0.1)
-        assert np.allclose(scores, expected["scores"], atol=0.005)
+        assert np.allclose(boxes, expected["bboxes"], atol=0.01)
+        assert np.allclose(scores, expected["scores"], atol=0.0005)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_exported_stretch_is_pillows_to_the_last_bit(seed):
+    random = np.random.default_rng(seed)
+    rows, size = random.choice([1, 80, 96, 112, 419, 3000]), random.choice([112, 224, 336])
+    image = random.integers(256, size=(rows, 50, 3), dtype=np.uint8)
+    expected = Image.fromarray(image).resize((50, size), Image.Resampling.BILINEAR)
+    assert np.array_equal(stretch_rows(torch.from_numpy(image), int(size)), expected)
 
 
 def test_small_plants_in_a_large_image_are_each_found_once(tmp_path):
