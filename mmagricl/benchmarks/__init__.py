@@ -1,14 +1,13 @@
 """Side-by-side timings, for tools/benchmark.py."""
 
-import resource
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 import torch
 
-from mmagricl.benchmarks import counting, detection, graft
-from mmagricl.benchmarks.timing import Setting
+from mmagricl.benchmarks import counting, detection, graft, growth
+from mmagricl.benchmarks.timing import Setting, peak_gigabytes
 from mmagricl.data.drawn.scenes import draw_scenes
 from mmagricl.hardware import keep_freed_memory, pick_device, pick_dtype
 
@@ -17,6 +16,7 @@ _BENCHMARKS = {
     "prediction": graft.prediction,
     "faster-ilod-step": detection.faster_ilod_step,
     "mclc-step": counting.mclc_step,
+    "growth": growth.growth,
 }
 
 
@@ -33,6 +33,6 @@ def run(name: str, data: str | None, small: bool, work_dir: str | None, repeats:
         "processor": processor,
         "threads": torch.get_num_threads(),
         "precision": str(pick_dtype(device)),
-        "benchmark_peak_gigabytes": round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, 2),
+        "benchmark_peak_gigabytes": peak_gigabytes(),
         **figures,
     }

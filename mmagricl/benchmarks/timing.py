@@ -1,5 +1,6 @@
 """What the benchmarks share."""
 
+import resource
 import statistics
 import time
 from collections.abc import Callable, Mapping
@@ -24,6 +25,10 @@ class Setting:
     work_dir: Path
     small: bool
     repeats: int
+
+
+def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:
+    return round(resource.getrusage(who).ru_maxrss / 1e6, 2)
 
 
 def side_by_side(contestants: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, float]:

@@ -84,10 +84,11 @@ class RunFolder:
 
 
 def digest(records: Sequence[Record]) -> str:
-    """Sum up names and labels, whatever folder the data has been moved to."""
+    """Sum up the files' names and sizes and the labels, whatever folder the data has been moved to."""
     summary = hashlib.sha256()
     for record in records:
-        summary.update(repr((record.path.name, record.width, record.height, record.boxes, record.count)).encode())
+        files = [(path.name, path.stat().st_size) for path in (record.path, *record.sensors.values())]
+        summary.update(repr((files, record.width, record.height, record.boxes, record.count)).encode())
     return summary.hexdigest()[:16]
 
 

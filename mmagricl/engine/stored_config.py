@@ -5,6 +5,7 @@ from importlib import import_module
 from typing import Any
 
 from mmagricl.errors import InputError
+from mmagricl.models.libraries import import_library
 from mmagricl.registry import MODELS
 
 # Options that load files or import code. The checkpoint holds the weights, so none is needed.
@@ -69,13 +70,10 @@ def _only_builds_layers(kind: Any) -> bool:
         return True
     if scope not in ("", *_SCOPES):
         return False
-    # Our parts for MMDetection register themselves when the detector is first built.
-    import_module("mmagricl.models.detectors.parts")
-    found = [MODELS.module_dict.get(name)]
-    for library in [scope] if scope in _SCOPES[1:] else ["mmdet"]:
-        import_module(f"{library}.models")
-        registries = import_module(f"{library}.registry")
-        found += [registries.MODELS.module_dict.get(name), registries.TASK_UTILS.module_dict.get(name)]
+    library = scope if scope in _SCOPES[1:] else "mmdet"
+    import_library(library)
+    registries = import_module(f"{library}.registry")
+    found = [each.module_dict.get(name) for each in (MODELS, registries.MODELS, registries.TASK_UTILS)]
     modules = [part.__module__ for part in found[1:] if part]
     plain = all(module.startswith(_PLAIN_MODULES) and "timm" not in module for module in modules)
     return any(found) and plain

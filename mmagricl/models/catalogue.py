@@ -1,4 +1,4 @@
-"""Importing this registers the models and their parts, but for those in `detectors.parts`."""
+"""Importing this registers the models and their parts, but for those that `libraries` imports."""
 
 from importlib import import_module
 

@@ -1,5 +1,7 @@
 import os
 import struct
+import subprocess
+import sys
 import zlib
 
 import pytest
@@ -11,6 +13,12 @@ from mmagricl.data.readers import read_data
 from mmagricl.errors import InputError
 
 DEEP = 5000
+
+
+def claimed_size(path, side):
+    png = picture(path).read_bytes()
+    header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
+    write(path, png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
 
 
 @pytest.mark.parametrize(
@@ -52,9 +60,7 @@ def test_a_huge_file_is_refused(tmp_path, name, limit):
 @pytest.mark.parametrize("side", [9000, 10_000, 50_000])
 @pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
 def test_too_many_pixels_are_refused_from_the_header(tmp_path, side):
-    png = picture(tmp_path / "a.png").read_bytes()
-    header = b"IHDR" + struct.pack(">II", side, side) + png[24:29]
-    write(tmp_path / "a.png", png[:12] + header + struct.pack(">I", zlib.crc32(header)) + png[33:])
+    claimed_size(tmp_path / "a.png", side)
     with pytest.raises(InputError, match="over 80,000,000 pixels"):
         load_rgb(tmp_path / "a.png")
 
@@ -64,6 +70,36 @@ def test_boxes_are_read_up_to_the_limit(tmp_path):
     boxes = [annotation(CROP)] * limits.MAX_BOXES_PER_IMAGE
     assert len(read_data(write(tmp_path / "a.json", coco(annotations=boxes))).records[0].boxes) == len(boxes)
     assert "10,001 boxes" in refusal(write(tmp_path / "a.json", coco(annotations=[*boxes, boxes[0]])))
+
+
+CAPPED = """
+import resource, sys
+from mmagricl.data.readers import read_data
+from mmagricl.errors import InputError
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + 2**27,) * 2)
+resource.setrlimit(resource.RLIMIT_CPU, (int(resource.getrusage(resource.RUSAGE_SELF).ru_utime) + 10,) * 2)
+for file in sys.argv[1:]:
+    try:
+        read_data(file)
+    except InputError as error:
+        print(repr(str(error)))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="sets Linux's caps on a process")
+def test_every_limit_refuses_within_128_megabytes(tmp_path):
+    claimed_size(tmp_path / "vast.png", 50_000)
+    picture(tmp_path / "a.png")
+    os.truncate(write(tmp_path / "huge.json", ""), 20 * limits.MAX_JSON_BYTES)
+    files = {
+        "80,000,000 pixels": write(tmp_path / "vast.csv", "rgb,count\nvast.png,1"),
+        "50,000 boxes": write(tmp_path / "boxes.json", coco(annotations=[annotation(CROP)] * 50_000)),
+        "over the limit": tmp_path / "huge.json",
+        "nests over 32": write(tmp_path / "deep.json", "[" * 1_000_000),
+    }
+    lines = subprocess.check_output([sys.executable, "-c", CAPPED, *files.values()], text=True).splitlines()
+    assert all(cause in line for cause, line in zip(files, lines, strict=True)), lines
 
 
 def test_a_flood_of_faults_is_counted_and_cut_short(tmp_path):

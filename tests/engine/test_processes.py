@@ -62,6 +62,14 @@ def test_mim_trains_and_tests_with_a_space_in_the_path(scenes, tmp_path):
     assert tested["final"]["per_class"] == pytest.approx(trained["final"]["per_class"])
 
 
+def test_mim_starts_two_ranks(scenes, tmp_path):
+    ranks = ["--launcher", "pytorch", "--gpus", "2", "--port", str(free_port())]
+    command = [Path(sys.executable).with_name("mim"), "train", "mmagricl", dumped(GRAFT_DETECTOR, scenes, tmp_path)]
+    subprocess.run([*command, *ranks], check=True, timeout=200)
+    assert json.loads((tmp_path / "run/run.json").read_text())["the number of processes"] == 2
+    assert len(json.loads((tmp_path / "run/results.json").read_text())["matrix"]) == 3
+
+
 def test_a_run_killed_at_any_moment_resumes_to_the_same_result(scenes, tmp_path):
     """Progress is saved at every iteration, so most kills land in the writing of a checkpoint or the cache."""
     options = {"train_cfg__iters": 15 * KILLS, "checkpoint_seconds": 0}
@@ -79,6 +87,23 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_result(scenes, tmp_path)
     assert json.loads((tmp_path / "run/results.json").read_text())["matrix"] == unbroken.results["matrix"]
     assert same(Checkpoint.read(tmp_path / "run/final.pth").weights, dict(unbroken.model.state_dict()))
     assert not list((tmp_path / "run").rglob("*.partial"))
+
+
+def test_two_live_runs_share_a_cache_too_small_for_them(scenes, finished, tmp_path):
+    cache = {"feature_cache_hook__directory": str(tmp_path / "cache"), "feature_cache_hook__max_gigabytes": 2e-4}
+    configs = [dumped(GRAFT_DETECTOR, scenes, tmp_path / name, **cache) for name in "ab"]
+    runs = [subprocess.Popen([sys.executable, ROOT / "tools/train.py", config]) for config in configs]
+    assert [each.wait(200) for each in runs] == [0, 0]
+    expected = finished(GRAFT_DETECTOR).model.state_dict()
+    for name in "ab":
+        torch.testing.assert_close(Checkpoint.read(tmp_path / name / "run/final.pth").weights, dict(expected))
+    assert 0 < sum(entry.stat().st_size for entry in (tmp_path / "cache").iterdir()) < 1.2 * 2e5
+
+
+def test_importing_and_opening_models_prints_nothing():
+    code = "import sys; from mmagricl.apis.saved_model import SavedModel; [*map(SavedModel, sys.argv[1:])]"
+    command = [sys.executable, "-c", code, *(ROOT / "tests/format_1").glob("*.pth")]
+    assert subprocess.check_output(command, stderr=subprocess.STDOUT, text=True) == ""
 
 
 @pytest.fixture(scope="module")

@@ -150,6 +150,14 @@ def test_a_finished_run_is_never_overwritten_unasked(copied_run, scenes, options
     assert (copied_run / "final.pth").read_bytes() == before
 
 
+def test_a_run_is_not_resumed_on_other_pictures(copied_run, scenes, tmp_path):
+    moved = shutil.copytree(scenes, tmp_path / "moved")
+    run(GRAFT_DETECTOR, moved, copied_run, resume=True)
+    shutil.copy(moved / "train/00002.jpg", moved / "train/00001.jpg")
+    with pytest.raises(InputError, match="differs in: the training data"):
+        run(GRAFT_DETECTOR, moved, copied_run, resume=True)
+
+
 def test_overwrite_leaves_nothing_of_the_old_run_and_all_else(copied_run, scenes):
     (copied_run / "notes.txt").touch()
     run(GRAFT_DETECTOR, scenes, copied_run, overwrite=True, scenario__steps="joint")

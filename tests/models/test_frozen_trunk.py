@@ -105,6 +105,14 @@ def test_the_cache_keeps_to_its_cap_and_favours_the_current_step(tmp_path):
     assert step("xy")[1:] == "xy"
 
 
+def test_a_killed_runs_half_entry_is_swept_and_a_live_runs_is_not(tmp_path):
+    for name in (".killed.partial", ".live.partial"):
+        (tmp_path / name).touch()
+    os.utime(tmp_path / ".killed.partial", (0, 0))
+    FeatureCache(tmp_path, 1000)
+    assert [path.name for path in tmp_path.iterdir()] == [".live.partial"]
+
+
 def test_weights_come_from_a_file(tmp_path, record):
     source = build(seed=5)
     save_file(source.network.state_dict(), tmp_path / "w.safetensors")

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import time
 import zlib
 from collections import OrderedDict
 from pathlib import Path
@@ -13,6 +14,7 @@ from torch import Tensor
 from mmagricl.files import replacing
 
 _SUFFIX = ".map"
+_ABANDONED_SECONDS = 3600
 
 
 class FeatureCache:
@@ -75,6 +77,10 @@ class FeatureCache:
         with contextlib.suppress(OSError):
             self.directory.mkdir(parents=True, exist_ok=True)
             free = shutil.disk_usage(self.directory).free
+        for path in self.directory.glob(".*.partial"):
+            with contextlib.suppress(OSError):
+                if time.time() - path.stat().st_mtime > _ABANDONED_SECONDS:  # by a run that was killed
+                    path.unlink()
         for path in self.directory.glob(f"*{_SUFFIX}"):
             with contextlib.suppress(OSError):
                 status = path.stat()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from mmagricl.data.records import Prediction, Record
 from mmagricl.data.sensors import Sensor, normalise
 from mmagricl.models.base import ContinualModel, Trace
 from mmagricl.models.counters.sensor_batch import build_sensors, check_sensors, drop_sensors, presence
+from mmagricl.models.libraries import import_library
 from mmagricl.progress import bar, batches
 from mmagricl.registry import MODELS
 
@@ -75,7 +75,7 @@ class FusionCounter(ContinualModel):
         channels_last: bool = True,
     ) -> None:
         super().__init__()
-        import_module("mmagricl.models.backbones.pretrained")
+        import_library("mmpretrain")
         self.size, self.sensors = size, build_sensors(sensors)
         self.jitter, self.sensor_dropout, self.one_pass = jitter, sensor_dropout, one_pass
         self.test_views = test_views

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 import cv2
@@ -21,6 +20,7 @@ from mmagricl.data.records import Prediction, Record
 from mmagricl.models.backbones.resnet_stages import has_frozen_stem, run_stages, run_stem
 from mmagricl.models.base import ContinualModel, Trace
 from mmagricl.models.detectors.widening import widen
+from mmagricl.models.libraries import import_library
 from mmagricl.registry import MODELS
 
 
@@ -62,7 +62,7 @@ class IncrementalDetector(ContinualModel):
         self, *, detector: Mapping[str, Any], scale: Sequence[int], channels_last: bool = True, share_stem: bool = True
     ) -> None:
         super().__init__()
-        import_module("mmagricl.models.detectors.parts")
+        import_library("mmdet")
         config = ConfigDict(detector)
         config.roi_head.bbox_head.num_classes = 1
         self.detector: Any = MODELS.build(config)
