@@ -31,8 +31,8 @@ def shrunk(config, data, folder, **options):
     cfg.update(work_dir=str(folder), precision="float32", device="cpu")
     cfg.train_cfg = ConfigDict(iters=3)
     cfg.train_dataloader.update(batch_size=2, num_workers=0)
-    cfg.get("later_steps", {}).pop("train_cfg", None)
-    cfg.get("later_steps", {}).pop("train_dataloader", None)
+    (cfg.get("later_steps") or {}).pop("train_cfg", None)
+    (cfg.get("later_steps") or {}).pop("train_dataloader", None)
     cfg.scenario.update(data_root=str(data), steps="1-1")
     if cfg.scenario.type == "DomainIncremental":
         cfg.scenario.update(by=("crop", "time"), order=DOMAINS)

@@ -11,6 +11,7 @@ Models:
   - {Name: graft_rosettes, In Collection: Graft, Config: configs/graft/graft_rosettes.py}
   - {Name: graft_scenes, In Collection: Graft, Config: configs/graft/graft_scenes.py}
   - {Name: graft_sddd, In Collection: Graft, Config: configs/graft/graft_sddd.py}
+  - {Name: graft_sddd_large, In Collection: Graft, Config: configs/graft/graft_sddd_large.py}
   - {Name: graft_sddd_no_arbiter, In Collection: Graft, Config: configs/graft/graft_sddd_no_arbiter.py}
   - {Name: graft_sddd_one_head, In Collection: Graft, Config: configs/graft/graft_sddd_one_head.py}
   - {Name: graft_sddd_resnet50, In Collection: Graft, Config: configs/graft/graft_sddd_resnet50.py}

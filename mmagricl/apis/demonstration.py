@@ -31,7 +31,8 @@ def demo(
 
     show("Detection: four synthetic plants, one class at a time\n")
     scenes = draw_scenes(out / "data" / "scenes", images={"train": 60, "test": 24})
-    run = {"scenario.data_root": str(scenes), "work_dir": str(out / "detection"), "train_cfg.min_iters": 150}
+    run = {"scenario.data_root": str(scenes), "work_dir": str(out / "detection"), "train_cfg.min_iters": 200}
+    run |= {"later_steps.train_cfg.min_iters": 100}
     results = {"detection": train("graft/graft_scenes.py", options | run)}
     examples = [record.path for record in read_data(scenes).records if record.split == "test"]
     predict(out / "detection" / FINAL_FILE, examples[:12], out / "detection", device=device)

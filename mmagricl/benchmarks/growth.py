@@ -23,7 +23,8 @@ _TINY = {
     "model.trunk": {"name": "test_vit", "size": 64, "blocks": (0, 1), "weights": None},
     "model.branch.channels": 16,
     "model.view_budget": 0,
-    "train_cfg": {"epochs": 1, "min_iters": 1},
+    "train_cfg": {"epochs": 1, "iters_per_class": 0, "min_iters": 1},
+    "later_steps": None,
     "train_dataloader.batch_size": 32,
     "feature_cache_hook.max_gigabytes": 0.02,
 }

@@ -5,6 +5,7 @@ from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+import torch
 from PIL import Image
 from torch import Tensor
 
@@ -38,8 +39,17 @@ def turn_tensor(images: Tensor, view: int) -> Tensor:
     return images.transpose(1, 2) if view & TRANSPOSE else images
 
 
+def turn_back(boxes: Tensor, view: int, side: float) -> Tensor:
+    """Bring (..., 4) corners in a view of a square back to the upright square."""
+    boxes = boxes[..., [1, 0, 3, 2]] if view & TRANSPOSE else boxes
+    x1, y1, x2, y2 = boxes.unbind(-1)
+    x1, x2 = (side - x2, side - x1) if view & MIRROR else (x1, x2)
+    y1, y2 = (side - y2, side - y1) if view & FLIP else (y1, y2)
+    return torch.stack([x1, y1, x2, y2], -1)
+
+
 def turned(record: Record, view: int) -> Record:
-    """Return an upright record in another view."""
+    """Return an upright record in another view. Of one that is not upright, only the boxes and size hold."""
 
     def move(box: Box) -> Box:
         x1, y1, x2, y2 = box.xyxy

@@ -8,11 +8,12 @@ from typing import Any
 
 from mmengine import Config
 from mmengine.optim import build_optim_wrapper
+from mmengine.registry import DefaultScope
 from torch import nn
 
 from mmagricl.engine.learner import HookedOptimWrapper
 from mmagricl.errors import InputError
-from mmagricl.registry import config_errors
+from mmagricl.registry import OPTIMIZERS, config_errors
 
 SCHEDULE_KEYS = ("train_cfg", "optim_wrapper", "param_scheduler", "train_dataloader")
 
@@ -55,7 +56,10 @@ class Schedule:
         options = copy.deepcopy(self._config.optim_wrapper)
         if options.pop("type", "OptimWrapper") != "OptimWrapper":
             raise InputError("optim_wrapper takes no type. For mixed precision, set precision='bfloat16'.")
-        with config_errors("optim_wrapper"):
+        with config_errors("optim_wrapper"), DefaultScope.overwrite_default_scope("mmagricl"):
+            kind = options["optimizer"]["type"]
+            if isinstance(kind, str) and OPTIMIZERS.get(kind) is None:
+                raise KeyError(f"there is no optimizer '{kind}'")
             return build_optim_wrapper(model, {"type": HookedOptimWrapper, **options})
 
     def schedulers(self, iterations: int) -> list[dict[str, Any]]:

@@ -29,6 +29,7 @@ QUICK = """
 _base_ = ["mmagricl::graft/graft_sddd.py"]
 model = dict(trunk=dict(size=140), view_budget=0)
 train_cfg = dict(epochs=0, min_iters=120)
+later_steps = dict(train_cfg=dict(min_iters=120))
 """
 
 

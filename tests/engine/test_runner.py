@@ -225,6 +225,8 @@ DISTIL = {"type": "DistillationHook", "losses": {"a": {"type": "RoIBoxLoss"}}}
         (GRAFT_DETECTOR, {"scenario__steps": [["clovr"]]}, "Did you mean 'clover'"),
         (GRAFT_DETECTOR, {"scenario__data_root": "nowhere"}, "nowhere does not exist"),
         (GRAFT_DETECTOR, {"train_cfg__epoch": 3}, "'epoch'"),
+        (GRAFT_DETECTOR, {"optim_wrapper__optimizer__type": "AdamV"}, "no optimizer 'AdamV'"),
+        (GRAFT_DETECTOR, {"model__test_turns": [8]}, "test_turns must be"),
         (GRAFT_DETECTOR, {"precission": "float32"}, "Did you mean 'precision'"),
         (GRAFT_DETECTOR, {"train_dataloader__batchsize": 3}, "batchsize"),
         (ILOD, {"later_steps__optim_wrapper__optimizer__rate": 3}, "rate"),

@@ -6,6 +6,7 @@ import pytest
 import torch
 from tiny import GRAFT_COUNTER, GRAFT_DETECTOR, run, same, under
 
+from mmagricl.data.pixels import turn_back, turned
 from mmagricl.data.records import Box, Record
 from mmagricl.engine.checkpoint import Checkpoint
 from mmagricl.engine.config import CONFIGS
@@ -86,6 +87,19 @@ def test_a_branch_learns_to_reproduce_its_box():
     boxes, scores = branch.detect(branch(maps), 1)
     assert boxes[0, 0].tolist() == pytest.approx([1.2, 1.5, 4.7, 4.0], abs=0.1)
     assert scores[0, 0, 1] > 0.7 > 0.1 > scores[0, 0, 0]
+
+
+@pytest.mark.parametrize("view", range(8))
+def test_a_turned_map_and_its_turned_boxes_agree(view):
+    """With no convolution a branch follows a marked cell, so the cell shows where the map has moved."""
+    branch, maps = BoxBranch(in_channels=4, classes=1, grid=6, channels=16, dilations=()), torch.zeros(1, 6, 6, 4)
+    maps[0, 1, 3] = 50
+    cells = branch(maps, [view])[0]
+    marked = (cells - cells.median(0).values).norm(dim=1).argmax()
+    record = turned(Record(Path("a"), 120, 60, boxes=(Box("a", (60, 10, 80, 20)),)), view)
+    box = BoxTargets.of([record], ["a"], 6, maps.device).boxes[0, 0]
+    assert ((box[:2] + box[2:]) / 2).tolist() == pytest.approx(branch.centres[marked].tolist())
+    assert turn_back(box, view, 6).tolist() == pytest.approx([3, 1, 4, 2])
 
 
 def test_a_crops_branches_are_averaged_by_their_samples(finished):

@@ -7,8 +7,8 @@ model = dict(
         size=336,
         blocks=(7, 11),
     ),
-    branch=dict(type="BoxBranch"),
+    branch=dict(type="BoxBranch", dilations=(1, 2, 4, 1)),
     # A detected box fits its object less well than a labelled one.
-    arbiter=dict(type="Arbiter", shrinkage=0.05, softening=4.0),
+    arbiter=dict(type="Arbiter", shrinkage=0.05, softening=3.0),
 )
 feature_cache_hook = dict(type="FeatureCacheHook")

@@ -11,11 +11,12 @@ from torchvision.ops import batched_nms, box_iou
 
 from mmagricl.data import tiles
 from mmagricl.data.dataset import Sample
+from mmagricl.data.pixels import VIEWS, turn_back, turned
 from mmagricl.data.records import Prediction, Record
 from mmagricl.models.base import Trace
 from mmagricl.models.graft import Graft, mean_feature
 from mmagricl.models.heads.arbiter import Arbiter
-from mmagricl.models.heads.box_branch import BoxTargets
+from mmagricl.models.heads.box_branch import BoxBranch, BoxTargets
 from mmagricl.progress import batches
 from mmagricl.registry import MODELS
 
@@ -41,6 +42,8 @@ class GraftDetector(Graft):
         keep_branches: False fine-tunes one branch for all classes instead, as an ablation.
         tile: A tile's side in pixels, 0 for whole images, or None to choose from the first step's boxes.
         most_tiles: The most tiles on which a step trains.
+        turn_maps: Train on maps mirrored and turned at random, which unlike a view costs no pass of the trunk.
+        test_turns: The views, from 0 to 7, in which each branch reads the map in prediction.
         candidates: The boxes that each branch offers for an image or tile.
         max_detections: The boxes kept for an image or tile.
     """
@@ -57,12 +60,17 @@ class GraftDetector(Graft):
         keep_branches: bool = True,
         tile: int | None = None,
         most_tiles: int = 1000,
+        turn_maps: bool = True,
+        test_turns: Sequence[int] = (0,),
         candidates: int = 100,
         nms_iou: float = 0.55,
         max_detections: int = 100,
         **graft: Any,
     ) -> None:
         super().__init__(**graft)
+        if not test_turns or not set(test_turns) <= set(range(VIEWS if turn_maps else 1)):
+            raise ValueError(f"test_turns must be views from 0 to {VIEWS - 1}, and any but 0 needs turn_maps")
+        self.turn_maps, self.test_turns = turn_maps, test_turns
         self.new_branch(classes=1)  # so that a mistake in its config shows now
         channels = {"channels": self.trunk.channels}
         self.arbiter: Arbiter | None = MODELS.build(arbiter, default_args=channels) if arbiter else None
@@ -117,9 +125,11 @@ class GraftDetector(Graft):
 
     def loss(self, batch: Sequence[Sample]) -> Trace:
         records, known, branch = [sample.record for sample in batch], self.names, self.branches[-1]
-        targets = BoxTargets.of(records, [known[label] for label in self._labels[-1]], self.trunk.grid, self.device)
+        turns = torch.randint(VIEWS if self.turn_maps else 1, [len(records)]).tolist()
+        names = [known[label] for label in self._labels[-1]]
+        targets = BoxTargets.of(list(map(turned, records, turns)), names, self.trunk.grid, self.device)
         with self.autocast():
-            return Trace(batch, branch.loss(branch(self.run_trunk(records)), targets))
+            return Trace(batch, branch.loss(branch(self.run_trunk(records), turns), targets))
 
     def learn_statistics(self, chunks: Iterator[Sequence[Record]], held_out: bool) -> None:
         def pooled(records: Sequence[Record]) -> tuple[Tensor, Tensor]:
@@ -136,8 +146,7 @@ class GraftDetector(Graft):
         relative_trust = trust / trust.amax(0).clamp(min=1e-6)
         all_boxes, all_scores = [], []
         for index, (branch, labels) in enumerate(zip(self.branches, self._labels, strict=True)):
-            with self.autocast():
-                boxes, own = branch.detect(branch(maps), self.candidates)
+            boxes, own = self._read(branch, maps)
             sharing = self.box_sharing * trust[index].max() if self.arbiter else 0.0
             scores = (sharing * own.amax(-1, keepdim=True)).repeat(1, 1, trust.shape[1])
             scores[..., labels] = own * relative_trust[index, labels]
@@ -149,6 +158,15 @@ class GraftDetector(Graft):
             logits = cell_weights(boxes, self.trunk.grid) @ self.arbiter(maps.flatten(1, 2))
             scores = scores * logits.softmax(-1)
         return boxes / self.trunk.grid, scores
+
+    def _read(self, branch: BoxBranch, maps: Tensor) -> tuple[Tensor, Tensor]:
+        all_boxes, all_scores = [], []
+        for turn in self.test_turns:
+            with self.autocast():
+                boxes, scores = branch.detect(branch(maps, [turn] * maps.shape[0]), self.candidates)
+            all_boxes.append(turn_back(boxes, turn, self.trunk.grid))
+            all_scores.append(scores)
+        return torch.cat(all_boxes, 1), torch.cat(all_scores, 1)
 
     def select(self, boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Reduce one image's proposals to boxes, scores and labels, best first.

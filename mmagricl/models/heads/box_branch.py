@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 from torchvision.ops import generalized_box_iou_loss
 
+from mmagricl.data.pixels import turn_tensor
 from mmagricl.data.records import Record
 from mmagricl.registry import MODELS
 
@@ -33,6 +34,11 @@ class BoxTargets(NamedTuple):
         return cls(padded[..., :4], padded[..., 4].long())
 
 
+def _norm(channels: int) -> nn.GroupNorm:
+    # On a CPU, groups narrower than a 16-value vector are ten times slower.
+    return nn.GroupNorm(max(1, channels // 16), channels)
+
+
 class Body(nn.Module):
     """Residual 3x3 blocks."""
 
@@ -41,7 +47,7 @@ class Body(nn.Module):
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation, bias=False),
-                nn.GroupNorm(8, channels),
+                _norm(channels),
                 nn.SiLU(),
             )
             for dilation in dilations
@@ -74,7 +80,7 @@ class BoxBranch(nn.Module):
         self.grid, self.bins, self.top_cells = grid, bins, top_cells
         self.project = nn.Linear(in_channels, channels)
         # The trunk's cells share a large mean, which without this norm makes short training unstable.
-        self.settle = nn.Sequential(nn.GroupNorm(8, channels), nn.SiLU())
+        self.settle = nn.Sequential(_norm(channels), nn.SiLU())
         self.body = Body(channels, dilations)
         self.classify = nn.Linear(channels, classes)
         self.locate = nn.Linear(channels, 4 * bins)
@@ -88,9 +94,13 @@ class BoxBranch(nn.Module):
     reach: Tensor
     centres: Tensor
 
-    def forward(self, maps: Tensor) -> Tensor:
-        """Map (batch, grid, grid, in_channels) to (batch, cells, channels)."""
-        cells = self.settle(self.project(maps).permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+    def forward(self, maps: Tensor, turns: Sequence[int] = ()) -> Tensor:
+        """Map (batch, grid, grid, in_channels) to (batch, cells, channels), each map turned to its view in `turns`."""
+        cells = self.project(maps)
+        if any(turns):
+            # After the projection there is far less to move.
+            cells = torch.cat([turn_tensor(each, turn) for each, turn in zip(cells.split(1), turns, strict=True)])
+        cells = self.settle(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         return self.body(cells).flatten(1, 2)
 
     def detect(self, cells: Tensor, candidates: int) -> tuple[Tensor, Tensor]:
