@@ -5,7 +5,7 @@ from pathlib import Path
 
 from mmagricl.data.drawn.rosettes import draw_rosettes
 from mmagricl.data.drawn.scenes import draw_scenes
-from mmagricl.exits import clean_exits
+from mmagricl.process import clean_exits
 
 
 def main() -> None:

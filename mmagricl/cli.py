@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from mmagricl import __version__, apis
-from mmagricl.exits import clean_exits
+from mmagricl.process import clean_exits, import_models
 
 _DATA = "a COCO file, a LabelMe or VOC folder, a YOLO data.yaml, or a count manifest"
 
@@ -85,6 +85,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
             print(write_report(**options))
         else:
+            import_models()
             outcome = getattr(apis, command)(**options)
             if command == "predict" and outcome.failures:
                 return 2

@@ -1,19 +1,20 @@
 """The arguments that tools/train.py and tools/test.py share, as mim passes them."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import Action, ArgumentParser, Namespace
 from typing import Any
-
-from mmengine.config import DictAction
 
 from mmagricl.errors import InputError
 
 _PATH_KEYS = ("data_root", "directory", "weights", "checkpoint", "work_dir", "start_from", "load_from")
 
 
-class _Options(DictAction):
+class _Options(Action):
     """MMEngine's parsing, but paths keep their spaces, commas and digits, and the flag may be repeated."""
 
     def __call__(self, parser: ArgumentParser, namespace: Namespace, values: Any, option_string: Any = None) -> None:
+        # mim calls --help before every run, which need not wait for this.
+        from mmengine.config import DictAction
+
         options = dict(getattr(namespace, self.dest))
         for pair in values:
             key, equals, value = pair.partition("=")
@@ -21,7 +22,7 @@ class _Options(DictAction):
                 parser.error(f"--cfg-options takes KEY=VALUE, not '{pair}'")
             try:
                 as_typed = key.endswith(_PATH_KEYS) and value != "None"
-                options[key] = value if as_typed else self._parse_iterable(value)
+                options[key] = value if as_typed else DictAction._parse_iterable(value)
             except AssertionError as error:
                 parser.error(f"--cfg-options {key}: {error}")
         setattr(namespace, self.dest, options)

@@ -1,7 +1,7 @@
 """Score a checkpoint on a config's test data."""
 
 from mmagricl import apis
-from mmagricl.exits import clean_exits
+from mmagricl.process import clean_exits, import_models
 from mmagricl.script_arguments import config_options, script_parser
 
 
@@ -10,6 +10,7 @@ def main() -> None:
     parser.add_argument("checkpoint")
     arguments = parser.parse_args()
     with clean_exits():
+        import_models()
         apis.test(arguments.config, arguments.checkpoint, config_options(arguments))
 
 

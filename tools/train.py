@@ -1,7 +1,7 @@
 """Train a config's sequence of tasks."""
 
 from mmagricl import apis
-from mmagricl.exits import clean_exits
+from mmagricl.process import clean_exits, import_models
 from mmagricl.script_arguments import config_options, script_parser
 
 
@@ -13,6 +13,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", help="run once per seed, and give mean and deviation")
     arguments = parser.parse_args()
     with clean_exits():
+        import_models()
         if arguments.seeds:
             apis.train_seeds(arguments.config, arguments.seeds, config_options(arguments))
         else:

@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
+
 from mmagricl.apis.prediction_files import prediction_files
 from mmagricl.apis.saved_model import SavedModel
 from mmagricl.data.images import find_images, image_size
@@ -17,7 +19,8 @@ from mmagricl.evaluation.pictures import draw_prediction
 from mmagricl.progress import bar, say, show
 
 PICTURES = "pictures"
-_PICTURE_SIDE = 1024
+# What the default trunk asks of a JPEG, so that one decoding serves both.
+_PICTURE_SIDE = 672
 
 
 @dataclass
@@ -81,7 +84,9 @@ def save_picture(record: Record, prediction: Prediction, folder: Path, taken: se
     name = next(name for name in candidates if name.casefold() not in taken)
     taken.add(name.casefold())
     folder.mkdir(parents=True, exist_ok=True)
-    image = rgb_of(record, at_least=_PICTURE_SIDE)
+    sides = (prediction.boxes[:, 2:] - prediction.boxes[:, :2]).max(1)
+    small_plants = len(sides) and np.median(sides) < record.width / 30
+    image = rgb_of(record, at_least=_PICTURE_SIDE * (2 if small_plants else 1))
     shrunk = replace(prediction, boxes=prediction.boxes * (image.shape[1] / record.width))
     draw_prediction(image, shrunk).save(folder / name, quality=88)
 

@@ -1,77 +1,77 @@
-"""Graft's whole run against one pass of its trunk, and its prediction against other detectors'."""
+"""Graft's learning against one pass of its trunk, and its prediction against other detectors'."""
 
-import os
-import resource
-import subprocess
 import sys
-import time
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import mmengine
 
-from mmagricl.apis.prediction import predict
-from mmagricl.benchmarks.timing import Setting, side_by_side
+from mmagricl import apis
+from mmagricl.benchmarks.timing import Setting, as_process, seconds_for, side_by_side
 from mmagricl.data.readers import read_data
 from mmagricl.data.records import Record
+from mmagricl.data.writers import write_coco
 from mmagricl.engine.checkpoint import Checkpoint
 from mmagricl.engine.config import read_config
 from mmagricl.evaluation.results import read_results
 from mmagricl.progress import batches
 from mmagricl.registry import MODELS, build
+from mmagricl.scenarios.base import taught_by
 
 CONFIG = "graft/graft_sddd.py"
-_TRAIN = (
-    "import sys; from mmagricl import apis; "
-    "apis.train(sys.argv[1], {'scenario.data_root': sys.argv[2], 'work_dir': sys.argv[3]})"
-)
 
 
 def whole_run(setting: Setting) -> dict[str, Any]:
-    """The run is a process of its own with an empty cache, timed from start to exit."""
-    model, records = _grown(CONFIG, 0), read_data(setting.data).records
-    _trunk_pass(model, records[:8])
-    started = time.perf_counter()
-    _trunk_pass(model, records)
-    bare = time.perf_counter() - started
-    command = [sys.executable, "-c", _TRAIN, CONFIG, str(setting.data), str(setting.work_dir)]
-    started = time.perf_counter()
-    environment = os.environ | {"MMAGRICL_CACHE": str(setting.scratch / "cache")}
-    subprocess.run(command, env=environment, stdout=sys.stderr, check=True)
-    whole = time.perf_counter() - started
+    """The run is `mim train` with an empty cache, timed from start to exit."""
+    records = read_data(setting.data).records
+    bare = bare_pass(grown(CONFIG, 0), records)
+    options = ["--work-dir", setting.work_dir, "--cfg-options", f"scenario.data_root={setting.data}"]
+    run = as_process([*mim("train"), *options], setting.scratch / "cache")
     return {
         "images": len(records),
-        "seconds": {"bare trunk pass": round(bare, 1), "whole run": round(whole, 1)},
-        "ratio": round(whole / bare, 2),
-        "run_peak_gigabytes": round(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6, 2),
+        "bare trunk pass": bare,
+        "whole run": run,
+        "ratio": round(run["seconds"] / bare, 2),
         "mAP": read_results(setting.work_dir)["final"]["all"],
     }
 
 
+def add_class(setting: Setting) -> dict[str, Any]:
+    """`learn --from` with 200 images of the commonest class and an empty cache, imports aside."""
+    data = read_data(setting.data).records
+    ((name, _),) = Counter(name for record in data for name in taught_by(record)).most_common(1)
+    records = [replace(record, split=None) for record in data if taught_by(record) == {name}][:200]
+    write_coco(records, [name], labels := setting.scratch / "new.json")
+    Checkpoint.of(model := grown(CONFIG, 3), read_config(CONFIG).model).write(old := setting.scratch / "old.pth")
+    learn, new = apis.learn, setting.scratch / "new.pth"
+    options = {"feature_cache_hook.directory": str(setting.scratch / "cache")}
+    bare = bare_pass(model, records)
+    whole = seconds_for(lambda: learn(labels, new, from_model=old, options=options))
+    return {"images": len(records), "bare trunk pass": bare, "learn": whole, "ratio": round(whole / bare, 2)}
+
+
 def prediction(setting: Setting) -> dict[str, Any]:
     """Seconds an image, from its file. The heads are untrained, which leaves the networks' cost as it is."""
-    records = read_data(setting.data).records[:16]
-    paths = [str(record.path) for record in records]
-    first, seventh = _grown(CONFIG, 1), _grown(CONFIG, 7)
-    stock = _stock_inferencer()
+    many = read_data(setting.data).records[:300]
+    records = many[:16]
+    first, seventh, stock = grown(CONFIG, 1), grown(CONFIG, 7), _stock_inferencer()
+    ykd = grown(f"dynamic_ykd/dynamic_ykd_sddd{'_small' * setting.small}.py", 7)
     contestants = {
-        "bare trunk": lambda: _trunk_pass(first, records),
         "Graft, 1 step": lambda: [first.predict(part) for part in batches(records, 8)],
         "Graft, 7 steps": lambda: [seventh.predict(part) for part in batches(records, 8)],
-        "DetInferencer": lambda: stock(paths[:4]),
+        "DetInferencer": lambda: stock([str(record.path) for record in records[:4]]),
     }
     images = dict.fromkeys(contestants, len(records)) | {"DetInferencer": 4}
     seconds = {name: total / images[name] for name, total in side_by_side(contestants, setting.repeats).items()}
-    ykd = _grown(f"dynamic_ykd/dynamic_ykd_sddd{'_small' * setting.small}.py", 7)
-    seconds |= side_by_side({"Dynamic Y-KD, 7 steps": lambda: ykd.predict(records[:1])}, 1)
+    seconds["Dynamic Y-KD, 7 steps"] = seconds_for(lambda: ykd.predict(records[:1]))
 
-    file = setting.scratch / "model.pth"
-    Checkpoint.of(seventh, read_config(CONFIG).model).write(file)
-    many = [record.path for record in read_data(setting.data).records[:200]]
-    started = time.perf_counter()
-    predict(file, many, setting.scratch / "predictions")
-    seconds["predict, file to file"] = (time.perf_counter() - started) / len(many)
+    Checkpoint.of(seventh, read_config(CONFIG).model).write(file := setting.scratch / "model.pth")
+    predict, paths = apis.predict, [record.path for record in many]
+    seconds["bare trunk"] = bare_pass(first, many) / len(many)
+    seconds["predict, file to file"] = seconds_for(lambda: predict(file, paths, setting.scratch / "out")) / len(many)
     ours = seconds["Graft, 7 steps"]
     return {
         "seconds": {name: round(value, 4) for name, value in seconds.items()},
@@ -82,19 +82,30 @@ def prediction(setting: Setting) -> dict[str, Any]:
     }
 
 
-def _grown(config: str, steps: int) -> Any:
+def mim(action: str) -> list[Any]:
+    return [Path(sys.executable).with_name("mim"), action, "mmagricl", read_config(CONFIG).filename]
+
+
+def grown(config: str, steps: int) -> Any:
     model = build(MODELS, read_config(config).model, "model").place()
     model.init_weights()
     for step in range(steps):
         model.grow([f"class {step}"])
     if steps and hasattr(model, "boxes_seen"):
         model.boxes_seen.fill_diagonal_(100)
+        model.tile.fill_(0)
     return model.eval()
 
 
-def _trunk_pass(model: Any, records: Sequence[Record]) -> None:
-    for part in batches(records, model.inference_batch):
-        model.run_trunk(part)
+def bare_pass(model: Any, records: Sequence[Record]) -> float:
+    """Return the seconds in which the trunk, once warm, reads these files."""
+
+    def run(some: Sequence[Record]) -> None:
+        for part in batches(some, model.inference_batch):
+            model.run_trunk(part)
+
+    run(records[-2:])
+    return seconds_for(lambda: run(records))
 
 
 def _stock_inferencer() -> Any:

@@ -1,9 +1,12 @@
 """What the benchmarks share."""
 
+import os
 import resource
 import statistics
+import subprocess
+import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,6 +20,14 @@ from mmagricl.engine.runner import TaskSequenceRunner
 from mmagricl.engine.schedule import Schedule
 from mmagricl.engine.step_runner import seed_everything
 
+# A process inherits its parent's peak memory, so a small one stands between ours and the command.
+_WATCH = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=sys.stderr, check=True)
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
 
 @dataclass(frozen=True)
 class Setting:
@@ -27,8 +38,24 @@ class Setting:
     repeats: int
 
 
-def peak_gigabytes(who: int = resource.RUSAGE_SELF) -> float:
-    return round(resource.getrusage(who).ru_maxrss / 1e6, 2)
+def peak_gigabytes() -> float:
+    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6, 2)
+
+
+def seconds_for(work: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    work()
+    if torch.cuda.is_initialized():
+        torch.cuda.synchronize()
+    return round(time.perf_counter() - started, 4)
+
+
+def as_process(command: Sequence[Any], cache: Path) -> dict[str, float]:
+    """Time a command from start to exit, with the feature cache in `cache`."""
+    environment = os.environ | {"MMAGRICL_CACHE": str(cache)}
+    printed = subprocess.check_output([sys.executable, "-c", _WATCH, *command], env=environment, text=True)
+    seconds, kilobytes = map(float, printed.split())
+    return {"seconds": round(seconds, 2), "peak_gigabytes": round(kilobytes / 1e6, 2)}
 
 
 def side_by_side(contestants: Mapping[str, Callable[[], Any]], repeats: int) -> dict[str, float]:
@@ -36,11 +63,7 @@ def side_by_side(contestants: Mapping[str, Callable[[], Any]], repeats: int) -> 
     times: dict[str, list[float]] = {name: [] for name in contestants}
     for _ in range(repeats + 1):
         for name, work in contestants.items():
-            started = time.perf_counter()
-            work()
-            if torch.cuda.is_initialized():
-                torch.cuda.synchronize()
-            times[name].append(time.perf_counter() - started)
+            times[name].append(seconds_for(work))
     return {name: round(statistics.median(found[1:]), 4) for name, found in times.items()}
 
 

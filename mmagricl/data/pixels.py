@@ -11,6 +11,7 @@ from torch import Tensor
 
 from mmagricl.data.images import load_rgb, load_sensor
 from mmagricl.data.records import Box, Record
+from mmagricl.errors import InputError
 
 VIEWS = 8
 MIRROR, FLIP, TRANSPOSE = 1, 2, 4
@@ -18,7 +19,10 @@ MIRROR, FLIP, TRANSPOSE = 1, 2, 4
 
 def file_version(path: Path) -> tuple[int, ...]:
     """Return what changes whenever the file does, even if its modification time is put back."""
-    status = path.stat()
+    try:
+        status = path.stat()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Put it back, or correct its path.") from error
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
@@ -65,10 +69,10 @@ def rgb_of(record: Record, size: int | None = None, *, at_least: int | None = No
     """Return the record's RGB image: stretched to a square of `size`, or perhaps reduced to sides `at_least`."""
     if record.pixels:
         image = record.pixels["rgb"]
-    elif record.window:
-        image = _whole_image(record.path, file_version(record.path))
+    elif not record.window and (least := 2 * size if size else at_least):
+        image = _reduced_image(record.path, file_version(record.path), least)
     else:
-        image = load_rgb(record.path, at_least=2 * size if size else at_least)
+        image = _whole_image(record.path, file_version(record.path))
     if record.window:
         x1, y1, x2, y2 = record.window
         image = image[y1:y2, x1:x2]
@@ -87,3 +91,9 @@ def sensor_of(record: Record, sensor: str) -> np.ndarray:
 def _whole_image(path: Path, version: tuple[int, ...]) -> np.ndarray:
     """An image's windows come one after another, so it is decoded once for them all."""
     return load_rgb(path)
+
+
+@lru_cache(maxsize=8)
+def _reduced_image(path: Path, version: tuple[int, ...], at_least: int) -> np.ndarray:
+    """A photo's views follow each other, and a batch's pictures follow its predictions."""
+    return load_rgb(path, at_least=at_least)

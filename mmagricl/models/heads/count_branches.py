@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import scipy
 import torch
 import torch.nn.functional as F
-from scipy import ndimage
 from torch import Tensor, nn
 from torchvision.ops import nms
 
@@ -112,14 +112,14 @@ class SegmentationBranch(CountBranch):
         return F.pixel_shuffle(self.output(cells).permute(0, 3, 1, 2), _SUBCELLS)[:, 0]
 
     def count(self, cells: Tensor) -> Tensor:
-        regions = [ndimage.label(mask)[0] for mask in (self.logits(cells) > 0).cpu().numpy()]
+        regions = [scipy.ndimage.label(mask)[0] for mask in (self.logits(cells) > 0).cpu().numpy()]
         return cells.new_tensor([(np.bincount(each.ravel())[1:] >= self.least_pixels).sum() for each in regions])
 
     def loss(self, cells: Tensor, records: Sequence[Record]) -> dict[str, Tensor]:
         cores = np.zeros((len(records), *[_SUBCELLS * self.grid] * 2), np.float32)
         for core, record in zip(cores, records, strict=True):
             for leaf in _leaf_masks(record, len(core)):
-                depth = ndimage.distance_transform_cdt(leaf)
+                depth = scipy.ndimage.distance_transform_cdt(leaf)
                 core[depth > depth.max() / 2] = 1
         logits, wanted = self.logits(cells), torch.from_numpy(cores).to(cells)
         return {"loss_mask": 10 * F.binary_cross_entropy_with_logits(logits, wanted, pos_weight=wanted.new_tensor(3))}
@@ -145,7 +145,7 @@ class DetectionBranch(CountBranch):
     def loss(self, cells: Tensor, records: Sequence[Record]) -> dict[str, Tensor]:
         size, labelled = _SUBCELLS * self.grid, []
         for record in records:
-            extents = [ndimage.find_objects(leaf.astype(np.uint8))[0] for leaf in _leaf_masks(record, size)]
+            extents = [scipy.ndimage.find_objects(leaf.astype(np.uint8))[0] for leaf in _leaf_masks(record, size)]
             boxes = tuple(Box("leaf", (x.start, y.start, x.stop, y.stop)) for y, x in extents)
             labelled.append(replace(record, width=size, height=size, boxes=boxes))
         return self.boxes.loss(self.boxes(cells), BoxTargets.of(labelled, ["leaf"], self.grid, cells.device))

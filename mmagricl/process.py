@@ -1,11 +1,23 @@
-"""How every command ends."""
+"""How every command starts and ends."""
 
+import gc
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib import import_module
 from io import TextIOWrapper
 
 from mmagricl.errors import InputError
+
+
+def import_models() -> None:
+    """Load torch and the rest with the garbage collector off, and spare it their million objects from then on."""
+    gc.disable()
+    try:
+        import_module("mmagricl.models.catalogue")
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @contextmanager
