@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import shutil
 import signal
 import socket
 import subprocess
@@ -72,21 +73,37 @@ def test_mim_starts_two_ranks(scenes, tmp_path):
 
 def test_a_run_killed_at_any_moment_resumes_to_the_same_result(scenes, tmp_path):
     """Progress is saved at every iteration, so most kills land in the writing of a checkpoint or the cache."""
-    options = {"train_cfg__iters": 15 * KILLS, "checkpoint_seconds": 0}
+    options = {"train_cfg__iters": 20, "checkpoint_seconds": 0}
     unbroken = run(GRAFT_DETECTOR, scenes, tmp_path / "unbroken", **options)
     config = dumped(GRAFT_DETECTOR, scenes, tmp_path, feature_cache_hook__directory=str(tmp_path / "cache"), **options)
     command, moments = [sys.executable, ROOT / "tools/train.py", config, "--resume"], random.Random(0)
-    for kill in range(KILLS):
+
+    def stop(how, within):
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-            assert any(line.startswith("step") for line in process.stderr)
-            time.sleep(moments.uniform(0, 0.4 if kill else 0.05))
-            process.send_signal(signal.SIGINT if kill == 1 else signal.SIGKILL)
+            assert any(line.startswith(("step", "resuming")) for line in process.stderr)
+            time.sleep(moments.uniform(0, within))
+            process.send_signal(how)
             assert "Traceback" not in process.stderr.read()
-        assert process.returncode == (130 if kill == 1 else -signal.SIGKILL)
-    subprocess.run(command, check=True)
-    assert json.loads((tmp_path / "run/results.json").read_text())["matrix"] == unbroken.results["matrix"]
-    assert same(Checkpoint.read(tmp_path / "run/final.pth").weights, dict(unbroken.model.state_dict()))
-    assert not list((tmp_path / "run").rglob("*.partial"))
+        return process.returncode
+
+    def finish():
+        subprocess.run(command, check=True)
+        assert json.loads((tmp_path / "run/results.json").read_text())["matrix"] == unbroken.results["matrix"]
+        assert same(Checkpoint.read(tmp_path / "run/final.pth").weights, dict(unbroken.model.state_dict()))
+        assert not list((tmp_path / "run").rglob("*.partial"))
+
+    assert stop(signal.SIGINT, 0.05) == 130
+    kills = 0
+    while kills < KILLS:
+        if kills % 2 == 0:
+            shutil.rmtree(tmp_path / "cache", ignore_errors=True)
+        status = stop(signal.SIGKILL, 0.6)
+        assert status in (0, -signal.SIGKILL)
+        kills += status != 0
+        if kills < KILLS and (tmp_path / "run/results.json").exists():
+            finish()
+            shutil.rmtree(tmp_path / "run")
+    finish()
 
 
 def test_two_live_runs_share_a_cache_too_small_for_them(scenes, finished, tmp_path):
