@@ -1,7 +1,7 @@
 """What Graft's detector and counter share: a frozen trunk, and a branch per step that then freezes too."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from mmagricl.data.splits import hold_out
 from mmagricl.models.backbones.frozen_trunk import FrozenTrunk
 from mmagricl.models.base import ContinualModel
 from mmagricl.models.heads.familiarity import Familiarity
-from mmagricl.progress import bar, batches, map_batches, my_share
+from mmagricl.progress import batches, map_batches, my_share
 from mmagricl.registry import MODELS, build
 
 _MOST_FAMILIAR_IMAGES = 1000
@@ -75,8 +75,7 @@ class Graft(ContinualModel):
     def finish(self, records: Sequence[Record], seed: int) -> None:
         upright = [record for record in records if record.view == 0]
         for part, held_out in zip(hold_out(upright, 0.2, seed), (False, True), strict=True):
-            chunks = bar("arbiter", my_share(batches(part, self.inference_batch)))
-            self.learn_statistics(iter(chunks), held_out)
+            self.learn_statistics(my_share(batches(part, self.inference_batch)), held_out)
         sample = upright[:: -(-len(upright) // _MOST_FAMILIAR_IMAGES)]
         features = map_batches(
             lambda part: list(self.describe(part).cpu()), sample, self.inference_batch, "familiarity"
@@ -93,7 +92,7 @@ class Graft(ContinualModel):
         """Return each whole image's mean feature."""
 
     @abstractmethod
-    def learn_statistics(self, chunks: Iterator[Sequence[Record]], held_out: bool) -> None:
+    def learn_statistics(self, chunks: Sequence[Sequence[Record]], held_out: bool) -> None:
         """Add this process's records to the arbiter."""
 
     @abstractmethod

@@ -72,9 +72,10 @@ class MemoryBufferHook(TaskHook):
     def sample(self, entry: Entry, draw: int | None = None) -> Sample:
         """Make a training sample of an entry."""
         dataset = self.step.dataset
-        if dataset.transforms or id(entry) not in self._fed:
-            self._fed[id(entry)] = dataset.sample(entry.record)
-        sample = self._fed[id(entry)] if self.step.model.job == "counting" else self._fed.pop(id(entry))
+        sample = self._fed.get(id(entry)) or dataset.sample(entry.record)
+        # Other inputs, such as MMDetection's data samples, are changed in place by those who read them.
+        if isinstance(sample.inputs, Tensor) and not dataset.transforms:
+            self._fed[id(entry)] = sample
         return replace(sample, draw=draw, feature=entry.feature, output=entry.output)
 
     def draw(self, size: int) -> list[Entry]:

@@ -10,12 +10,14 @@ from torch import Tensor, nn
 
 from mmagricl.data.dataset import Sample
 from mmagricl.data.instances import leaf_maps
-from mmagricl.data.pixels import turned
+from mmagricl.data.pixels import sensors_of, turned
 from mmagricl.data.records import Prediction, Record
+from mmagricl.data.sensors import Sensor
 from mmagricl.errors import InputError
 from mmagricl.models.base import Trace
 from mmagricl.models.counters.sensor_batch import build_sensors, check_sensors, drop_sensors, presence
 from mmagricl.models.graft import Graft, mean_feature
+from mmagricl.progress import bar
 from mmagricl.registry import MODELS
 
 
@@ -96,14 +98,14 @@ class GraftCounter(Graft):
             cells = branch(maps, drop_sensors(present.cpu(), self.sensor_dropout).to(self.device))
         return Trace(batch, branch.loss(cells, records))
 
-    def learn_statistics(self, chunks: Iterator[Sequence[Record]], held_out: bool) -> None:
-        examples: list[list[tuple[Tensor, Tensor]]] = [[] for _ in self.sensors]
-        for records in chunks:
-            maps, present = self.run_trunk(records)
-            for found, sensor_maps, rows in zip(examples, maps, present.T, strict=True):
-                found.append((mean_feature(sensor_maps)[rows], self._labels(records)[rows]))
-        for arbiter, found in zip(self.arbiters, examples, strict=True):
-            arbiter.learn(found, held_out=held_out)
+    def learn_statistics(self, chunks: Sequence[Sequence[Record]], held_out: bool) -> None:
+        def examples(sensor: Sensor) -> Iterator[tuple[Tensor, Tensor]]:
+            for chunk in bar("arbiter", chunks):
+                if records := [record for record in chunk if sensor.name in sensors_of(record)]:
+                    yield mean_feature(self.trunk.maps(records, self.dtype, sensor)), self._labels(records)
+
+        for arbiter, sensor in zip(self.arbiters, self.sensors, strict=True):
+            arbiter.learn(examples(sensor), held_out=held_out)
 
     def count(self, maps: Sequence[Tensor], present: Tensor) -> tuple[Tensor, Tensor]:
         """Return the counts, and the (batch, domains) probabilities by which they were weighed."""

@@ -17,7 +17,7 @@ from mmagricl.models.base import Trace
 from mmagricl.models.graft import Graft, mean_feature
 from mmagricl.models.heads.arbiter import Arbiter
 from mmagricl.models.heads.box_branch import BoxBranch, BoxTargets
-from mmagricl.progress import batches
+from mmagricl.progress import bar, batches
 from mmagricl.registry import MODELS
 
 # A branch that has seen this many boxes is trusted half as much as one that has seen plenty.
@@ -131,14 +131,14 @@ class GraftDetector(Graft):
         with self.autocast():
             return Trace(batch, branch.loss(branch(self.run_trunk(records), turns), targets))
 
-    def learn_statistics(self, chunks: Iterator[Sequence[Record]], held_out: bool) -> None:
+    def learn_statistics(self, chunks: Sequence[Sequence[Record]], held_out: bool) -> None:
         def pooled(records: Sequence[Record]) -> tuple[Tensor, Tensor]:
             boxes, labels = BoxTargets.of(records, self.names, self.trunk.grid, self.device)
             features = cell_weights(boxes, self.trunk.grid) @ self.run_trunk(records).flatten(1, 2).float()
             return features[labels >= 0], labels[labels >= 0]
 
         if self.arbiter:
-            self.arbiter.learn(map(pooled, chunks), held_out=held_out)
+            self.arbiter.learn(map(pooled, bar("arbiter", chunks)), held_out=held_out)
 
     def propose(self, maps: Tensor) -> tuple[Tensor, Tensor]:
         """Return all branches' (batch, boxes, 4) boxes, as fractions of the image, and their class scores."""
