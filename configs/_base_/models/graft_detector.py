@@ -9,6 +9,7 @@ model = dict(
     ),
     branch=dict(type="BoxBranch", dilations=(1, 2, 4, 1)),
     # A detected box fits its object less well than a labelled one.
-    arbiter=dict(type="Arbiter", shrinkage=0.05, softening=3.0),
+    arbiter=dict(type="Arbiter", shrinkage=0.05, softening=1.5),
+    test_turns=(0, 3),
 )
 feature_cache_hook = dict(type="FeatureCacheHook")

@@ -27,6 +27,8 @@ class FeatureCacheHook(TaskHook):
     def check(self, model: ContinualModel, hooks: Sequence[Hook], steps: Sequence[Sequence[str]]) -> None:
         if not isinstance(model, Graft):
             raise clash(self, model, "only a frozen trunk's features can be cached")
+        # A run that takes over another's steps scores them before any task of its own.
+        model.trunk.cache = FeatureCache(self.directory, self.max_bytes)
 
     def before_task(self, step: Step) -> None:
         assert isinstance(step.model, Graft)
