@@ -158,6 +158,15 @@ def test_a_run_is_not_resumed_on_other_pictures(copied_run, scenes, tmp_path):
         run(GRAFT_DETECTOR, moved, copied_run, resume=True)
 
 
+def test_a_cut_checkpoint_is_refused_and_the_step_before_takes_over(copied_run, finished, scenes):
+    last = copied_run / "task_3/checkpoint.pth"
+    last.write_bytes(last.read_bytes()[:5000])
+    with pytest.raises(InputError, match=r"task_3.checkpoint\.pth is cut short"):
+        run(GRAFT_DETECTOR, scenes, copied_run, resume=True)
+    last.unlink()
+    assert same(outcome(run(GRAFT_DETECTOR, scenes, copied_run, resume=True)), outcome(finished(GRAFT_DETECTOR)))
+
+
 def test_overwrite_leaves_nothing_of_the_old_run_and_all_else(copied_run, scenes):
     (copied_run / "notes.txt").touch()
     run(GRAFT_DETECTOR, scenes, copied_run, overwrite=True, scenario__steps="joint")
