@@ -2,6 +2,7 @@
 
 import copy
 import time
+import uuid
 from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
@@ -59,7 +60,7 @@ class TaskSequenceRunner:
             )
         keep_freed_memory()
         start_processes(config.get("launcher", "none"), pick_device(config.get("device")))
-        MMLogger.get_instance(f"mmagricl_{id(self)}", log_level="ERROR")
+        MMLogger.get_instance(f"mmagricl_{uuid.uuid4().hex}", log_level="ERROR")
 
         seed_everything(self.seed)
         self.model: ContinualModel = build(MODELS, copy.deepcopy(config.model), "model")

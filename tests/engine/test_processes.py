@@ -92,6 +92,8 @@ def test_a_run_killed_at_any_moment_resumes_to_the_same_result(scenes, tmp_path)
         assert same(Checkpoint.read(tmp_path / "run/final.pth").weights, dict(unbroken.model.state_dict()))
         assert not list((tmp_path / "run").rglob("*.partial"))
 
+    # A shell's background job ignores Ctrl-C, and so would its children.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     assert stop(signal.SIGINT, 0.05) == 130
     kills = 0
     while kills < KILLS:
