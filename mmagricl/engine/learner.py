@@ -73,7 +73,7 @@ class HookedOptimWrapper(OptimWrapper):
 
     def step(self, **kwargs: Any) -> None:
         if get_world_size() > 1:
-            trained = [p for group in self.optimizer.param_groups for p in group["params"] if p.requires_grad]
+            trained = [p for group in self.optimizer.param_groups for p in group["params"]]
             average_over_processes([gradient_of(parameter) for parameter in trained])
         for hook in self.hooks:
             hook.before_optimizer_step()

@@ -60,7 +60,11 @@ class Schedule:
             kind = options["optimizer"]["type"]
             if isinstance(kind, str) and OPTIMIZERS.get(kind) is None:
                 raise KeyError(f"there is no optimizer '{kind}'")
-            return build_optim_wrapper(model, {"type": HookedOptimWrapper, **options})
+            wrapper = build_optim_wrapper(model, {"type": HookedOptimWrapper, **options})
+        # Or every iteration would walk all the frozen branches.
+        for group in wrapper.optimizer.param_groups:
+            group["params"] = [parameter for parameter in group["params"] if parameter.requires_grad]
+        return wrapper
 
     def schedulers(self, iterations: int) -> list[dict[str, Any]]:
         """Count in iterations. A float `begin`, `end` or milestone is a fraction of the step."""
