@@ -15,7 +15,6 @@ from mmagricl.data.records import Collection
 from mmagricl.data.splits import hold_out
 from mmagricl.engine.checkpoint import Checkpoint
 from mmagricl.engine.config import read_config
-from mmagricl.engine.run_folder import CHECKPOINT_FILE
 from mmagricl.engine.runner import TaskSequenceRunner
 from mmagricl.errors import InputError
 from mmagricl.evaluation.calibration import Calibration
@@ -81,8 +80,7 @@ def learn(
             say("now with all images")
         final = _runner(settings, _scenario(collection, names, None), Path(scratch, "final"))
         final.train()
-        learned = Checkpoint.read(final.folder.task(len(final.scenario.steps) - 1) / CHECKPOINT_FILE)
-    replace(learned, data=[], calibration=asdict(calibration)).write(out)
+    final.checkpoint(calibration=asdict(calibration)).write(out)
     show(f"{_summary(collection, names, known, results, calibration)}\n\nThe model is {out}")
     return results
 
@@ -136,7 +134,7 @@ def _scenario(data: Collection, names: list[str], evaluate_on: str | None) -> Sc
 def _runner(config: Config, scenario: Scenario, folder: Path) -> TaskSequenceRunner:
     config = copy.deepcopy(config)
     config.work_dir = str(folder)
-    return TaskSequenceRunner(config, scenario)
+    return TaskSequenceRunner(config, scenario, passing=True)
 
 
 def _summary(

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import mmengine
@@ -40,17 +41,20 @@ def whole_run(setting: Setting) -> dict[str, Any]:
 
 
 def add_class(setting: Setting) -> dict[str, Any]:
-    """`learn --from` with 200 images of the commonest class and an empty cache, imports aside."""
+    """`learn --from` with 200 images of the commonest class and an empty cache."""
     data = read_data(setting.data).records
     ((name, _),) = Counter(name for record in data for name in taught_by(record)).most_common(1)
     records = [replace(record, split=None) for record in data if taught_by(record) == {name}][:200]
     write_coco(records, [name], labels := setting.scratch / "new.json")
     Checkpoint.of(model := grown(CONFIG, 3), read_config(CONFIG).model).write(old := setting.scratch / "old.pth")
-    learn, new = apis.learn, setting.scratch / "new.pth"
-    options = {"feature_cache_hook.directory": str(setting.scratch / "cache")}
-    bare = bare_pass(model, records)
-    whole = seconds_for(lambda: learn(labels, new, from_model=old, options=options))
-    return {"images": len(records), "bare trunk pass": bare, "learn": whole, "ratio": round(whole / bare, 2)}
+
+    def learn() -> None:
+        with TemporaryDirectory(dir=setting.scratch) as folder:
+            options = {"feature_cache_hook.directory": folder}
+            apis.learn(labels, Path(folder, "new.pth"), from_model=old, options=options)
+
+    seconds = side_by_side({"bare trunk pass": lambda: _read(model, records), "learn": learn}, setting.repeats)
+    return {"images": len(records), **seconds, "ratio": round(seconds["learn"] / seconds["bare trunk pass"], 2)}
 
 
 def prediction(setting: Setting) -> dict[str, Any]:
@@ -99,13 +103,13 @@ def grown(config: str, steps: int) -> Any:
 
 def bare_pass(model: Any, records: Sequence[Record]) -> float:
     """Return the seconds in which the trunk, once warm, reads these files."""
+    _read(model, records[-2:])
+    return seconds_for(lambda: _read(model, records))
 
-    def run(some: Sequence[Record]) -> None:
-        for part in batches(some, model.inference_batch):
-            model.run_trunk(part)
 
-    run(records[-2:])
-    return seconds_for(lambda: run(records))
+def _read(model: Any, records: Sequence[Record]) -> None:
+    for part in batches(records, model.inference_batch):
+        model.run_trunk(part)
 
 
 def _stock_inferencer() -> Any:

@@ -43,9 +43,10 @@ class TaskSequenceRunner:
 
     `start_from` is another run's task folder: its steps are this scenario's first, and are not trained again.
     `load_from` is a model that has learned other steps: all of this scenario's come after them.
+    A `passing` run leaves no model file or results: its caller takes `checkpoint()`.
     """
 
-    def __init__(self, config: Config, scenario: Scenario | None = None) -> None:
+    def __init__(self, config: Config, scenario: Scenario | None = None, *, passing: bool = False) -> None:
         self.started = time.monotonic()
         check_keys(config)
         self.config = config
@@ -81,6 +82,7 @@ class TaskSequenceRunner:
         for hook in self.task_hooks.values():
             hook.check(self.model, list(self.hooks.values()), self.scenario.steps)
         self.digests = [digest(self.scenario.records_of(index)) for index in range(len(self.scenario.steps))]
+        self.writes = is_main_process() and not passing
         self.scores: list[dict[str, Any]] = []
         self.predictions: list[Prediction] = []
 
@@ -101,6 +103,11 @@ class TaskSequenceRunner:
                 self._learn(index)
                 self._close_step(index)
             return self._close_run()
+
+    def checkpoint(self, **rest: Any) -> Checkpoint:
+        """Return the model as it is now, with what the hooks carry to a later step."""
+        hooks = {key: state for key, hook in self.task_hooks.items() if (state := hook.state_dict())}
+        return Checkpoint.of(self.model, self.config.model, hooks=hooks, **rest)
 
     def _restore(self) -> int:
         """Load the weights to go on from, and return the number of this scenario's steps that they know."""
@@ -193,15 +200,13 @@ class TaskSequenceRunner:
             self.predictions = predict_all(self.model, self.scenario.test)
             steps = self.scenario.steps
             self.scores.append(self.metric.score(self.scenario.test, self.predictions, steps, index + 1))
-        if is_main_process():
-            hooks = {key: state for key, hook in self.task_hooks.items() if (state := hook.state_dict())}
+        if self.writes:
             progress = {"scores": self.scores, "data": self.digests[: index + 1], "seconds": self._seconds()}
-            checkpoint = Checkpoint.of(self.model, self.config.model, hooks=hooks, **progress)
-            checkpoint.write(self.folder.task(index) / CHECKPOINT_FILE)
+            self.checkpoint(**progress).write(self.folder.task(index) / CHECKPOINT_FILE)
             (self.folder.task(index) / PROGRESS_FILE).unlink(missing_ok=True)
 
     def _close_run(self) -> dict[str, Any]:
-        if is_main_process():
+        if self.writes:
             Checkpoint.of(self.model, self.config.model).write(self.folder.path / FINAL_FILE)
         if not self.scenario.test:
             return {}
@@ -213,7 +218,7 @@ class TaskSequenceRunner:
         }
         steps = self.scenario.steps
         results = gather_results(self.model, self.metric, self.scores, steps, seconds=self._seconds(), **details)
-        if is_main_process():
+        if self.writes:
             write_results(results, self.folder.path)
         return results
 

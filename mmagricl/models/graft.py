@@ -101,7 +101,8 @@ class Graft(ContinualModel):
 
 
 def mean_feature(maps: Tensor) -> Tensor:
-    return maps.sum((1, 2), dtype=torch.float32) / (maps.shape[1] * maps.shape[2])
+    # One by one, so that the float32 copy stays in the processor's cache.
+    return torch.stack([each.float().mean((0, 1)) for each in maps.unbind()])
 
 
 def _no_inputs(record: Record) -> None:

@@ -3,9 +3,9 @@
 from abc import abstractmethod
 from collections.abc import Sequence
 
+import scipy
 import torch
 from mmengine.hooks import Hook
-from scipy.optimize import nnls
 from torch import Tensor, nn
 
 from mmagricl.engine.hooks.memory import MemoryBufferHook
@@ -26,7 +26,7 @@ def gem_projection(gradient: Tensor, references: Tensor, margin: float = 0.0, ri
     # With v = margin + u and gram = L L', the dual problem is least squares in u >= 0.
     lower = torch.linalg.cholesky(gram)
     linear = products.double().cpu() + margin * gram.sum(1)
-    extra, _ = nnls(lower.T.numpy(), -torch.linalg.solve(lower, linear).numpy())
+    extra, _ = scipy.optimize.nnls(lower.T.numpy(), -torch.linalg.solve(lower, linear).numpy())
     return gradient + gradient.new_tensor(margin + extra) @ references
 
 

@@ -11,7 +11,7 @@ from torchvision.ops import batched_nms, box_iou
 
 from mmagricl.data import tiles
 from mmagricl.data.dataset import Sample
-from mmagricl.data.pixels import VIEWS, turn_back, turned
+from mmagricl.data.pixels import VIEWS, turn_back, turn_tensor, turned
 from mmagricl.data.records import Prediction, Record
 from mmagricl.models.base import Trace
 from mmagricl.models.graft import Graft, mean_feature
@@ -161,11 +161,12 @@ class GraftDetector(Graft):
 
     def _read(self, branch: BoxBranch, maps: Tensor) -> tuple[Tensor, Tensor]:
         all_boxes, all_scores = [], []
-        for turn in self.test_turns:
-            with self.autocast():
-                boxes, scores = branch.detect(branch(maps, [turn] * maps.shape[0]), self.candidates)
-            all_boxes.append(turn_back(boxes, turn, self.trunk.grid))
-            all_scores.append(scores)
+        with self.autocast():
+            cells = branch.project(maps)
+            for turn in self.test_turns:
+                boxes, scores = branch.detect(branch.refine(turn_tensor(cells, turn)), self.candidates)
+                all_boxes.append(turn_back(boxes, turn, self.trunk.grid))
+                all_scores.append(scores)
         return torch.cat(all_boxes, 1), torch.cat(all_scores, 1)
 
     def select(self, boxes: Tensor, scores: Tensor) -> tuple[Tensor, Tensor, Tensor]:

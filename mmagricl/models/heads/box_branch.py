@@ -100,6 +100,10 @@ class BoxBranch(nn.Module):
         if any(turns):
             # After the projection there is far less to move.
             cells = torch.cat([turn_tensor(each, turn) for each, turn in zip(cells.split(1), turns, strict=True)])
+        return self.refine(cells)
+
+    def refine(self, cells: Tensor) -> Tensor:
+        """Finish `forward` from a projected map."""
         cells = self.settle(cells.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
         return self.body(cells).flatten(1, 2)
 
