@@ -19,7 +19,7 @@ IMAGE_SUFFIXES = frozenset({".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".
 # Pillow hands some other formats to outside programs.
 _FORMATS = ("JPEG", "PNG", "TIFF", "BMP", "WEBP")
 _END_MARKERS = {"JPEG": b"\xff\xd9", "MPO": b"\xff\xd9", "PNG": b"IEND\xaeB`\x82"}
-_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, TypeError, OverflowError, struct.error)
+_DECODING_ERRORS = (OSError, ValueError, SyntaxError, EOFError, TypeError, LookupError, ArithmeticError, struct.error)
 _TURNS = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,

@@ -1,3 +1,5 @@
+import struct
+
 import numpy as np
 import pytest
 from label_files import picture, scene, write
@@ -38,6 +40,16 @@ def test_every_orientation_is_applied_once(tmp_path, suffix):
         assert image_size(path) == ((48, 64) if orientation >= 5 else (64, 48))
         assert np.array_equal(load_rgb(path), expected)
         assert load_sensor(path).shape == expected.shape[:2]
+
+
+@pytest.mark.parametrize("suffix", [".jpg", ".png", ".webp"])
+@pytest.mark.filterwarnings("ignore")
+def test_a_photo_whose_orientation_points_past_its_exif_loads_as_it_is_stored(tmp_path, suffix):
+    tag, short, values, offset = 274, 3, 3, 5000
+    exif = b"Exif\0\0MM\0*" + struct.pack(">IHHHIII", 8, 1, tag, short, values, offset, 0)
+    Image.fromarray(NOISE).save(path := tmp_path / f"a{suffix}", exif=exif)
+    assert check_image(path)[:3] == (64, 48, 1)
+    assert np.array_equal(load_rgb(path), np.asarray(Image.open(path)))
 
 
 def test_a_big_jpeg_decodes_small_but_not_below_the_size_asked(tmp_path):
