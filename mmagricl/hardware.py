@@ -1,9 +1,10 @@
-"""Choosing the device and the precision."""
+"""Choosing the device, the precision and the memory layout."""
 
 import ctypes
 import platform
 
 import torch
+from torch import nn
 
 from mmagricl.errors import InputError
 
@@ -29,6 +30,19 @@ def pick_dtype(device: torch.device, precision: str = "auto") -> torch.dtype:
     else:
         native = any(torch.cpu.get_capabilities().get(flag) for flag in ("avx512_bf16", "amx_bf16"))
     return torch.bfloat16 if native else torch.float32
+
+
+def lay_out(network: nn.Module, channels_last: bool) -> torch.memory_format:
+    """Put the weights in the layout asked for, where that is safe, and return the layout that inputs should take."""
+    # With channels last, oneDNN 3.12 hangs or gives wrong gradients in a strided 1x1 convolution of few channels.
+    narrow = any(
+        layer.kernel_size == (1, 1) and layer.stride != (1, 1) and layer.in_channels < 16
+        for layer in network.modules()
+        if isinstance(layer, nn.Conv2d)
+    )
+    layout = torch.channels_last if channels_last and not narrow else torch.contiguous_format
+    network.to(memory_format=layout)
+    return layout
 
 
 def keep_freed_memory() -> None:

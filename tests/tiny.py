@@ -44,8 +44,8 @@ def shrunk(config, data, folder, **options):
         model.branch.channels = 16
     elif "encoder" in model:
         model.size = 32
-        model.encoder.update(depth=18, stem_channels=4, base_channels=4, init_cfg=None)
-        model.neck.update(in_channels=4 << model.encoder.get("num_stages", 4) - 1, width=16)
+        model.encoder.update(depth=18, stem_channels=16, base_channels=16, init_cfg=None)
+        model.neck.update(in_channels=16 << model.encoder.get("num_stages", 4) - 1, width=16)
     else:
         _shrink_detector(model)
     cfg.merge_from_dict({key.replace("__", "."): value for key, value in options.items()})
@@ -60,8 +60,8 @@ def _shrink_detector(model):
     detector.train_cfg.rcnn.sampler.num = 8
     detector.train_cfg.rpn_proposal.max_per_img = detector.test_cfg.rpn.max_per_img = 8
     if "neck" in detector:
-        detector.backbone.update(stem_channels=4, base_channels=4, zero_init_residual=False)
-        detector.neck.in_channels = [8, 16, 32]
+        detector.backbone.update(stem_channels=16, base_channels=16, zero_init_residual=False)
+        detector.neck.in_channels = [32, 64, 128]
         detector.roi_head.bbox_head.fc_out_channels = 16
     else:
         detector.rpn_head.update(in_channels=256, feat_channels=16)

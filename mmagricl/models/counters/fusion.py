@@ -14,6 +14,7 @@ from mmagricl.data.dataset import Sample
 from mmagricl.data.pixels import VIEWS, sensors_of, turn_tensor
 from mmagricl.data.records import Prediction, Record
 from mmagricl.data.sensors import Sensor, normalise
+from mmagricl.hardware import lay_out
 from mmagricl.models.base import ContinualModel, Trace
 from mmagricl.models.counters.sensor_batch import build_sensors, check_sensors, drop_sensors, presence
 from mmagricl.models.libraries import import_library
@@ -79,9 +80,8 @@ class FusionCounter(ContinualModel):
         self.size, self.sensors = size, build_sensors(sensors)
         self.jitter, self.sensor_dropout, self.one_pass = jitter, sensor_dropout, one_pass
         self.test_views = test_views
-        self.layout = torch.channels_last if channels_last else torch.contiguous_format
         self.encoders: Any = nn.ModuleList(MODELS.build(encoder) for _ in self.sensors)
-        self.encoders.to(memory_format=self.layout)
+        self.layout = lay_out(self.encoders, channels_last)
         self.neck = MODELS.build(neck, default_args={"sensors": len(self.sensors)})
         self.head = MODELS.build(head, default_args={"in_channels": self.neck.width})
 

@@ -17,6 +17,7 @@ from torchvision.ops import batched_nms
 from mmagricl.data.dataset import Sample
 from mmagricl.data.pixels import rgb_of
 from mmagricl.data.records import Prediction, Record
+from mmagricl.hardware import lay_out
 from mmagricl.models.backbones.resnet_stages import has_frozen_stem, run_stages, run_stem
 from mmagricl.models.base import ContinualModel, Trace
 from mmagricl.models.detectors.widening import widen
@@ -67,8 +68,7 @@ class IncrementalDetector(ContinualModel):
         config.roi_head.bbox_head.num_classes = 1
         self.detector: Any = MODELS.build(config)
         self.scale, self.share_stem = tuple(scale), share_stem
-        self.layout = torch.channels_last if channels_last else torch.contiguous_format
-        nn.Module.to(self.detector, memory_format=self.layout)
+        self.layout = lay_out(self.detector, channels_last)
         self.box_head.register_forward_hook(_in_float32)
 
     @property
