@@ -33,6 +33,10 @@ class Sensor:
     span: Sequence[float] | None = None
     zero_is_missing: bool = False
 
+    def __post_init__(self) -> None:
+        # A config may spell it as a list or as a tuple.
+        object.__setattr__(self, "span", self.span and tuple(self.span))
+
     def image(self, record: Record, size: int) -> Tensor:
         """Return (size, size, 3) values of 0 to 255; they stay floats for all sensors but RGB."""
         if self.name == "rgb":

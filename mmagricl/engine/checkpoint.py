@@ -98,6 +98,16 @@ class Checkpoint:
         self.restore(model)
         return model.eval()
 
+    def check_options(self, model: ContinualModel) -> None:
+        """Refuse a model that takes these weights, but would read images in another way than they were trained."""
+        options = model.fixed_options()
+        for key, trained in self.build().fixed_options().items():
+            if options.get(key) != trained:
+                raise InputError(
+                    f"{self.source} was trained with model.{key} = {trained}, but the config has {options.get(key)}. "
+                    "That would spoil what it has learned. Set the option as it was."
+                )
+
     def restore(self, model: ContinualModel) -> None:
         """Grow a newly built model through the steps, and load the weights into it."""
         for names in self.steps:

@@ -124,6 +124,8 @@ class TaskSequenceRunner:
             self.model.init_weights()
             return 0
         checkpoint.restore(self.model)
+        if checkpoint.model != stored_form(self.config.model):
+            checkpoint.check_options(self.model)
         if not done and self.config.get("start_from"):
             return self._adopt(checkpoint)
         self._load_hooks(checkpoint)

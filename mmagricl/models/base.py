@@ -52,6 +52,10 @@ class ContinualModel(BaseModel):
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.dtype == torch.bfloat16)
 
+    def fixed_options(self) -> dict[str, Any]:
+        """Return, by config key, the options that learned weights depend on though their shapes do not show it."""
+        return {}
+
     def check_data(self, records: Sequence[Record], source: Path) -> None:
         """Refuse, before any training, records that this model cannot learn from."""
 

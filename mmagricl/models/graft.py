@@ -13,6 +13,7 @@ from mmagricl.data.records import Record
 from mmagricl.data.splits import hold_out
 from mmagricl.models.backbones.frozen_trunk import FrozenTrunk
 from mmagricl.models.base import ContinualModel
+from mmagricl.models.heads.box_branch import Body
 from mmagricl.models.heads.familiarity import Familiarity
 from mmagricl.progress import batches, map_batches, my_share
 from mmagricl.registry import MODELS, build
@@ -52,6 +53,11 @@ class Graft(ContinualModel):
         if self.branches:
             self.branches[-1].train(mode)
         return self
+
+    def fixed_options(self) -> dict[str, Any]:
+        dilations = next((part.dilations for part in self.branches.modules() if isinstance(part, Body)), None)
+        trunk = {f"trunk.{option}": getattr(self.trunk, option) for option in ("name", "size", "blocks")}
+        return trunk | {"branch.dilations": dilations}
 
     def feed(self) -> Callable[[Record], Any]:
         return _no_inputs

@@ -130,6 +130,30 @@ def test_methods_share_one_base_training(finished, scenes, tmp_path):
             run(config, scenes, tmp_path / "c", start_from=str(finished(FINETUNE).folder.task(0)), **options)
 
 
+@pytest.mark.parametrize(
+    ("config", "options", "key"),
+    [
+        (GRAFT_COUNTER, {"model__trunk__blocks": (1, 2)}, "trunk.blocks = [0, 1], but the config has [1, 2]"),
+        (GRAFT_COUNTER, {"model__sensors__depth__span": (0, 9)}, "sensors"),
+        (NAIVE, {"model__sensors__thermal": None, "model__sensors__ir": {}}, "sensors"),
+        (GRAFT_DETECTOR, {"model__branch__dilations": (1, 1, 1, 1)}, "branch.dilations"),
+    ],
+)
+def test_weights_that_fit_but_would_read_images_otherwise_are_refused(finished, tmp_path, config, options, key):
+    earlier = finished(config)
+    data = earlier.config.scenario.data_root
+    for origin in ("start_from", "load_from"):
+        with pytest.raises(InputError, match=re.escape(f"was trained with model.{key}")):
+            run(config, data, tmp_path / origin, **{origin: str(earlier.folder.task(0))}, **options)
+
+
+def test_a_loaded_model_may_train_with_other_options_and_keeps_what_it_knew(finished, rosettes, tmp_path):
+    earlier = finished(GRAFT_COUNTER)
+    options = {"model__branch__dropout": 0.3, "model__trunk__blocks": [0, 1], "model__sensors__thermal__span": None}
+    later = run(GRAFT_COUNTER, rosettes, tmp_path, start_from=str(earlier.folder.task(0)), **options)
+    assert later.results["matrix"][0] == earlier.results["matrix"][0]
+
+
 @pytest.fixture
 def copied_run(finished, tmp_path):
     return shutil.copytree(finished(GRAFT_DETECTOR).folder.path, tmp_path / "run")

@@ -36,7 +36,7 @@ class FrozenTrunk(nn.Module):
         super().__init__()
         if not timm.is_model(name) or "." in name or ":" in name:
             raise InputError(f"The trunk's name '{name}' is not one of timm's architectures.")
-        self.size, self.blocks, self.weights = size, list(blocks), weights
+        self.name, self.size, self.blocks, self.weights = name, size, list(blocks), weights
         self._description = repr((name, size, self.blocks))
         self._is_transformer = "vit" in name
         options: dict[str, Any] = {"img_size": size, "weight_init": "skip"} if self._is_transformer else {}

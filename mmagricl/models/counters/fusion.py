@@ -89,6 +89,9 @@ class FusionCounter(ContinualModel):
         for encoder in self.encoders:
             encoder.init_weights()
 
+    def fixed_options(self) -> dict[str, Any]:
+        return {"sensors": self.sensors}
+
     def check_data(self, records: Sequence[Record], source: Path) -> None:
         if not self.steps:
             check_sensors(records, self.sensors, source)

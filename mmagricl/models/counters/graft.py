@@ -53,6 +53,9 @@ class GraftCounter(Graft):
         self.register_buffer("samples_seen", torch.zeros(0, 0))  # (branches, domains)
         self.register_buffer("sensors_seen", torch.zeros(0, len(self.sensors), dtype=torch.bool))
 
+    def fixed_options(self) -> dict[str, Any]:
+        return super().fixed_options() | {"sensors": self.sensors}
+
     def check_data(self, records: Sequence[Record], source: Path) -> None:
         if not self.steps:
             check_sensors(records, self.sensors, source)

@@ -44,6 +44,7 @@ class Body(nn.Module):
 
     def __init__(self, channels: int, dilations: Sequence[int]) -> None:
         super().__init__()
+        self.dilations = list(dilations)
         self.blocks = nn.ModuleList(
             nn.Sequential(
                 nn.Conv2d(channels, channels, 3, padding=dilation, dilation=dilation, bias=False),
