@@ -106,6 +106,12 @@ class Graft(ContinualModel):
         """Return the trunk's maps for the records."""
 
 
+def parent_branch(seen: Tensor, labels: list[int]) -> int:
+    """Return where the newest branch starts: at the one that has `seen` most of these labels, or else the latest."""
+    knowledge = seen[:-1, labels].sum(1)
+    return int(knowledge.argmax()) if knowledge.any() else len(knowledge) - 1
+
+
 def mean_feature(maps: Tensor) -> Tensor:
     # One by one, so that the float32 copy stays in the processor's cache.
     return torch.stack([each.float().mean((0, 1)) for each in maps.unbind()])

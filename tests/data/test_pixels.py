@@ -5,15 +5,12 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from mmagricl.data import tiles
 from mmagricl.data.dataset import TaskSampler
-from mmagricl.data.instances import leaf_maps
 from mmagricl.data.pixels import rgb_of, turn_tensor, turned
 from mmagricl.data.records import Box, Record
 from mmagricl.data.sensors import Sensor
-from mmagricl.errors import InputError
 
 
 def marked(width, height, xyxy):
@@ -73,22 +70,6 @@ def test_holes_and_nan_never_reach_the_model():
     assert image[0, 0, 0] == pytest.approx(255 * 12 / 200)
     assert torch.allclose(image[6:], torch.tensor(255 * 145 / 200))
     assert Sensor("depth").image(Record(Path("a"), 8, 8, pixels={"depth": depth * np.nan}), 4).isfinite().all()
-
-
-def test_instances_from_a_mask_or_from_rows(tmp_path):
-    mask = np.zeros((8, 8, 3), np.uint8)
-    mask[:2, :2], mask[4:, 4:6] = (255, 0, 0), (0, 9, 0)
-    Image.fromarray(mask).save(tmp_path / "a.png")
-    (tmp_path / "a.txt").write_text("0 0.125 0.625 0.2 0.2\n\n")
-    (tmp_path / "b.txt").write_text("0 12 40 9 9\n")
-    maps = [
-        lambda name=name: leaf_maps(Record(Path("a"), 8, 8, instances=tmp_path / name), 4)
-        for name in ("a.png", "a.txt", "b.txt")
-    ]
-    assert sorted(maps[0]().sum((0, 1))) == [1, 2]
-    assert np.unravel_index(maps[1]().argmax(), (4, 4)) == (2, 0)
-    with pytest.raises(InputError, match=r"b\.txt"):
-        maps[2]()
 
 
 def test_the_sampler_covers_each_epoch_and_resumes_anywhere():

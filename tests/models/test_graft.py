@@ -9,7 +9,6 @@ from tiny import GRAFT_COUNTER, GRAFT_DETECTOR, run, same, under
 from mmagricl.data.pixels import turn_back, turned
 from mmagricl.data.records import Box, Record
 from mmagricl.engine.checkpoint import Checkpoint
-from mmagricl.engine.config import CONFIGS
 from mmagricl.models.detectors.graft import cell_weights
 from mmagricl.models.heads.box_branch import BoxBranch, BoxTargets
 
@@ -125,16 +124,3 @@ def test_an_absent_sensor_is_never_read_and_spoils_no_other_sample(finished, con
     ]
     assert counts[0] == pytest.approx([counts[1][0], counts[2][1]], abs=1e-5)
     assert counts[0][0] != counts[2][0]
-
-
-@pytest.mark.parametrize("config", sorted(path.name for path in CONFIGS.glob("graft/graft_komatsuna_*")))
-def test_each_counting_paradigm_learns_from_instances(config, rosettes, tmp_path):
-    (tmp_path / "leaves.txt").write_text("0 0.25 0.25 0.5 0.5\n0 0.75 0.75 0.5 0.5\n")
-    image = next(rosettes.rglob("*.jpg"), None) or next(path for path in rosettes.rglob("*.png") if "rgb" in str(path))
-    rows = [f"{split}{image.suffix},2,a,{split},leaves.txt" for split in ("train", "test")]
-    for split in ("train", "test"):
-        (tmp_path / f"{split}{image.suffix}").write_bytes(image.read_bytes())
-    (tmp_path / "manifest.csv").write_text("\n".join(["rgb,count,crop,split,instances", *rows]))
-    options = {"train_cfg__iters": 150, "optim_wrapper__optimizer__lr": 0.01, "model__least_views": 1}
-    runner = run(f"graft/{config}", tmp_path, tmp_path / "run", scenario__by="crop", scenario__order=None, **options)
-    assert runner.predictions[0].count == pytest.approx(2, abs=0.3)

@@ -9,15 +9,15 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from mmagricl.data.dataset import Sample
-from mmagricl.data.instances import leaf_maps
+from mmagricl.data.instances import counted_leaves, leaves_of
 from mmagricl.data.pixels import sensors_of, turned
 from mmagricl.data.records import Prediction, Record
 from mmagricl.data.sensors import Sensor
 from mmagricl.errors import InputError
 from mmagricl.models.base import Trace
 from mmagricl.models.counters.sensor_batch import build_sensors, check_sensors, drop_sensors, presence
-from mmagricl.models.graft import Graft, mean_feature
-from mmagricl.progress import bar
+from mmagricl.models.graft import Graft, mean_feature, parent_branch
+from mmagricl.progress import bar, say
 from mmagricl.registry import MODELS
 
 
@@ -59,10 +59,20 @@ class GraftCounter(Graft):
     def check_data(self, records: Sequence[Record], source: Path) -> None:
         if not self.steps:
             check_sensors(records, self.sensors, source)
-        branch = self.branch_config["type"]
+        branch, grid = self.branch_config["type"], self.trunk.grid
+        unlike = []
         for record in records:
-            if leaf_maps(record, self.trunk.grid) is None and self.needs_instances:
-                raise InputError(f"{branch} needs 'instances', but {source} has none for {record.path.name}.")
+            if leaves_of(record, grid) is None:
+                if self.needs_instances:
+                    raise InputError(f"{branch} needs 'instances', but {source} has none for {record.path.name}.")
+            elif not counted_leaves(record, grid):
+                unlike.append(record.instances)
+        if unlike:
+            learned = "the leaves that they mark" if self.needs_instances else "the count alone"
+            say(
+                f"{len(unlike)} of the instances in {source} mark more or fewer leaves than their row counts, "
+                f"such as {unlike[0]}. Those images teach {learned}."
+            )
 
     def grow(self, names: Sequence[str]) -> None:
         super().grow(names)
@@ -70,9 +80,9 @@ class GraftCounter(Graft):
         self.samples_seen = F.pad(self.samples_seen, (0, len(known) - self.samples_seen.shape[1], 0, 1))
         self.sensors_seen = F.pad(self.sensors_seen, (0, 0, 0, 1))
         self.add_branch(sensors=len(self.sensors))
-        knowledge = self.samples_seen[:, [known.index(name) for name in names]].sum(1)
-        if knowledge.any():
-            self.branches[-1].load_state_dict(self.branches[int(knowledge.argmax())].state_dict())
+        if len(self.branches) > 1:
+            source = parent_branch(self.samples_seen, [known.index(name) for name in names])
+            self.branches[-1].load_state_dict(self.branches[source].state_dict())
         for arbiter in self.arbiters:
             arbiter.widen(len(known))
 

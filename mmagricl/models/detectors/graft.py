@@ -14,7 +14,7 @@ from mmagricl.data.dataset import Sample
 from mmagricl.data.pixels import VIEWS, turn_back, turn_tensor, turned
 from mmagricl.data.records import Prediction, Record
 from mmagricl.models.base import Trace
-from mmagricl.models.graft import Graft, mean_feature
+from mmagricl.models.graft import Graft, mean_feature, parent_branch
 from mmagricl.models.heads.arbiter import Arbiter
 from mmagricl.models.heads.box_branch import BoxBranch, BoxTargets
 from mmagricl.progress import bar, batches
@@ -96,9 +96,7 @@ class GraftDetector(Graft):
             self.arbiter.widen(len(known))
 
     def _inherit(self, labels: list[int]) -> None:
-        """Start from the branch that knows these classes best, or else from the latest."""
-        knowledge = self.boxes_seen[:-1, labels].sum(1)
-        source = int(knowledge.argmax()) if knowledge.any() else len(knowledge) - 1
+        source = parent_branch(self.boxes_seen, labels)
         weights, fresh = self.branches[source].state_dict(), self.branches[-1].state_dict()
         for key in ("classify.weight", "classify.bias"):
             for row, label in enumerate(labels):

@@ -12,7 +12,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 from torchvision.ops import nms
 
-from mmagricl.data.instances import leaf_maps
+from mmagricl.data.instances import counted_leaves, leaves_of
 from mmagricl.data.records import Box, Record
 from mmagricl.models.heads.box_branch import Body, BoxBranch, BoxTargets
 from mmagricl.registry import MODELS
@@ -59,11 +59,15 @@ class CountBranch(nn.Module):
 
 @MODELS.register_module()
 class DensityBranch(CountBranch):
-    """Sums a density over the cells. Where `instances` say where the leaves are, the density follows them."""
+    """Sums a density over the cells.
 
-    def __init__(self, *, density_weight: float = 10.0, **branch: Any) -> None:
+    An outlined leaf must hold a mass of one, anywhere within it: spreading it evenly would need each cell to
+    know the whole leaf's area. Boxes overlap too much for that, so there the density follows their Gaussians.
+    """
+
+    def __init__(self, *, leaf_weight: float = 3.3, density_weight: float = 33.0, **branch: Any) -> None:
         super().__init__(**branch)
-        self.density_weight = density_weight
+        self.leaf_weight, self.density_weight = leaf_weight, density_weight
         self.output = nn.Linear(self.channels, 1)
         nn.init.normal_(self.output.weight, std=0.01)
         nn.init.constant_(self.output.bias, -1)
@@ -77,12 +81,27 @@ class DensityBranch(CountBranch):
 
     def loss(self, cells: Tensor, records: Sequence[Record]) -> dict[str, Tensor]:
         losses = super().loss(cells, records)
-        known = {i: leaves for i, record in enumerate(records) if (leaves := leaf_maps(record, self.grid)) is not None}
-        if known and self.density_weight:
-            wanted = np.stack([(leaves / leaves.sum((0, 1)).clip(1e-9)).sum(2) for leaves in known.values()])
-            errors = (self.density(cells[list(known)]) - torch.from_numpy(wanted).to(cells)) ** 2
-            losses["loss_density"] = self.density_weight * (self.grid / 24) ** 2 * errors.sum() / len(records)
+        losses |= {"loss_leaves": cells.new_zeros(()), "loss_density": cells.new_zeros(())}
+        for density, record in zip(self.density(cells), records, strict=True):
+            if leaves := counted_leaves(record, self.grid):
+                maps = torch.from_numpy(leaves.maps / leaves.maps.sum((0, 1)).clip(1e-9)).to(cells)
+                if leaves.outlined:
+                    losses["loss_leaves"] += self.leaf_weight * leaf_error(density, maps) / len(records)
+                else:
+                    error = (self.grid / 24) ** 2 * ((density - maps.sum(2)) ** 2).sum()
+                    losses["loss_density"] += self.density_weight * error / len(records)
         return losses
+
+
+def leaf_error(density: Tensor, maps: Tensor) -> Tensor:
+    """Sum each leaf's squared distance from a mass of one, and the mass that lies on no leaf.
+
+    `maps` is (grid, grid, leaves), each summing to one. Leaves divide a cell in the ratio of their values there,
+    so a sliver holds its own beside a large leaf.
+    """
+    owners = maps / maps.sum(2, keepdim=True).clamp(min=1e-9)
+    masses = (density[..., None] * owners).sum((0, 1))
+    return ((masses - 1) ** 2).sum() + density.sum() - masses.sum()
 
 
 @MODELS.register_module()
@@ -152,6 +171,6 @@ class DetectionBranch(CountBranch):
 
 
 def _leaf_masks(record: Record, size: int) -> list[np.ndarray]:
-    leaves = leaf_maps(record, size)
+    leaves = leaves_of(record, size)
     assert leaves is not None, "the counter checks this before training"
-    return [leaf >= leaf.max() / 2 for leaf in np.moveaxis(leaves, 2, 0)]
+    return [leaf >= leaf.max() / 2 for leaf in np.moveaxis(leaves.maps, 2, 0)]
