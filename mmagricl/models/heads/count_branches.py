@@ -65,7 +65,7 @@ class DensityBranch(CountBranch):
     know the whole leaf's area. Boxes overlap too much for that, so there the density follows their Gaussians.
     """
 
-    def __init__(self, *, leaf_weight: float = 3.3, density_weight: float = 33.0, **branch: Any) -> None:
+    def __init__(self, *, leaf_weight: float = 3.0, density_weight: float = 10.0, **branch: Any) -> None:
         super().__init__(**branch)
         self.leaf_weight, self.density_weight = leaf_weight, density_weight
         self.output = nn.Linear(self.channels, 1)
