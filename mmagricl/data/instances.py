@@ -66,7 +66,7 @@ def _from_rows(path: Path, size: int) -> Leaves:
             raise ValueError(f"'{line[:60]}' is not a box or a polygon in fractions of the image")
         rows.append(points)
     if rows and all(len(points) == 2 for points in rows):
-        return Leaves(np.stack([_gaussian(*box, size) for box in rows], -1), outlined=False)
+        return Leaves(np.stack([_gaussian(centre, sides, size) for centre, sides in rows], -1), outlined=False)
     side = size * -(-_LEAST_CANVAS // size)
     return _outlined((_filled(points, side) for points in rows), size)
 
