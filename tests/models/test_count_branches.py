@@ -31,17 +31,19 @@ def test_a_leafs_mass_may_lie_anywhere_within_it_and_nowhere_else(seed):
 
 
 @pytest.mark.parametrize(
-    ("rows", "count", "leaves", "density"),
+    ("rows", "count", "few", "leaves", "density"),
     [
-        (POLYGONS, 2, 2 * (0.75 - 1) ** 2 + 2 * 0.75, 0),
-        ("0 0.5 0.5 1 1", 1, 0, (2 / 24) ** 2 * 4 * (0.75 - 0.25) ** 2),
-        ("", 0, 4 * 0.75, 0),
-        (POLYGONS, 3, 0, 0),
+        (POLYGONS, 2, True, 2 * (0.75 - 1) ** 2 + 2 * 0.75, 0),
+        (POLYGONS, 2, False, 0, (2 / 24) ** 2 * (2 * (0.75 - 1) ** 2 + 2 * 0.75**2)),
+        ("0 0.5 0.5 1 1", 1, True, 0, (2 / 24) ** 2 * 4 * (0.75 - 0.25) ** 2),
+        ("", 0, True, 4 * 0.75, 0),
+        (POLYGONS, 3, True, 0, 0),
     ],
 )
-def test_the_kind_of_instances_decides_the_loss(tmp_path, rows, count, leaves, density):
+def test_the_kind_of_instances_decides_the_loss(tmp_path, rows, count, few, leaves, density):
     (tmp_path / "a.txt").write_text(rows)
     branch = DensityBranch(in_channels=1, sensors=1, grid=2, channels=1, leaf_weight=1, density_weight=1)
+    branch.has_few_images = few
     torch.nn.init.constant_(branch.output.bias, math.log(math.expm1(1 / 6)))  # 0.75 in each cell
     marked = Record(Path("a"), 8, 8, count=count, instances=tmp_path / "a.txt")
     losses = branch.loss(torch.zeros(2, 2, 2, 1), [Record(Path("b"), 8, 8, count=3), marked])
@@ -73,9 +75,14 @@ def test_instances_that_miss_leaves_do_not_pull_the_count_down(rows, rosettes, t
     assert "leaves.txt. Those images teach the count alone" in capsys.readouterr().err
 
 
-@pytest.mark.parametrize(("name", "parent"), [("a new crop", 2), ("capsicum_morning", 0)])
-def test_a_branch_starts_from_its_crops_own_or_else_from_the_latest(finished, name, parent):
+@pytest.mark.parametrize(
+    ("name", "images", "parents"),
+    [("new", 200, [2]), ("new", 201, []), ("capsicum_morning", 200, [0]), ("capsicum_morning", 201, [0])],
+)
+def test_a_branch_starts_from_its_crops_own_or_with_few_images_from_the_latest(finished, name, images, parents):
     model = Checkpoint.read(finished(GRAFT_COUNTER).folder.path / "final.pth").build()
     model.grow([name])
+    model.prepare([Record(Path("a"), 8, 8, columns={"task": name})] * images, seed=0)
     weights = [branch.output.weight for branch in model.branches]
-    assert [i for i in range(3) if torch.equal(weights[i], weights[3])] == [parent]
+    assert [i for i in range(3) if torch.equal(weights[i], weights[3])] == parents
+    assert model.branches[3].has_few_images == (images == 200)

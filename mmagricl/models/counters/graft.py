@@ -29,6 +29,8 @@ class GraftCounter(Graft):
         sensors: Each sensor's name and `Sensor` options. All go through the one trunk.
         sensor_dropout: The chance with which training hides a sensor from a sample.
         test_views: The views whose counts are averaged; each costs a pass of the trunk.
+        few_images: A new domain with at most this many starts from the latest branch. One with more learns
+            better from scratch. A known domain always starts from its own branch.
     """
 
     job = "counting"
@@ -42,11 +44,12 @@ class GraftCounter(Graft):
         arbiter: Mapping[str, Any],
         sensor_dropout: float = 0.0,
         test_views: int = 1,
+        few_images: int = 200,
         **graft: Any,
     ) -> None:
         super().__init__(**graft)
         self.sensors = build_sensors(sensors)
-        self.sensor_dropout, self.test_views = sensor_dropout, test_views
+        self.sensor_dropout, self.test_views, self.few_images = sensor_dropout, test_views, few_images
         self.needs_instances = self.new_branch(sensors=len(self.sensors)).needs_instances
         channels = {"channels": self.trunk.channels}
         self.arbiters: Any = nn.ModuleList(MODELS.build(arbiter, default_args=channels) for _ in self.sensors)
@@ -80,14 +83,16 @@ class GraftCounter(Graft):
         self.samples_seen = F.pad(self.samples_seen, (0, len(known) - self.samples_seen.shape[1], 0, 1))
         self.sensors_seen = F.pad(self.sensors_seen, (0, 0, 0, 1))
         self.add_branch(sensors=len(self.sensors))
-        if len(self.branches) > 1:
-            source = parent_branch(self.samples_seen, [known.index(name) for name in names])
-            self.branches[-1].load_state_dict(self.branches[source].state_dict())
         for arbiter in self.arbiters:
             arbiter.widen(len(known))
 
     def prepare(self, records: Sequence[Record], seed: int) -> Sequence[Record]:
-        self.samples_seen[-1] += torch.bincount(self._labels(records), minlength=len(self.names))
+        branch, labels = self.branches[-1], self._labels(records)
+        branch.has_few_images = len(records) <= self.few_images
+        taught = labels.unique().tolist()
+        if len(self.branches) > 1 and (branch.has_few_images or self.samples_seen[:, taught].any()):
+            branch.load_state_dict(self.branches[parent_branch(self.samples_seen, taught)].state_dict())
+        self.samples_seen[-1] += torch.bincount(labels, minlength=len(self.names))
         self.sensors_seen[-1] = presence(records, self.sensors).any(0)
         return super().prepare(records, seed)
 

@@ -24,6 +24,7 @@ class CountBranch(nn.Module):
     """Projects each sensor's map, averages those that are present, and refines the result."""
 
     needs_instances = False
+    has_few_images = False  # the counter sets this before training
 
     def __init__(
         self,
@@ -59,10 +60,10 @@ class CountBranch(nn.Module):
 
 @MODELS.register_module()
 class DensityBranch(CountBranch):
-    """Sums a density over the cells.
+    """Sums a density over the cells. Where `instances` say where the leaves are, the density follows them.
 
-    An outlined leaf must hold a mass of one, anywhere within it: spreading it evenly would need each cell to
-    know the whole leaf's area. Boxes overlap too much for that, so there the density follows their Gaussians.
+    To spread a leaf evenly, each cell must learn the whole leaf's area, which takes many images. With few, an
+    outlined leaf need only hold a mass of one, anywhere within it. Boxes overlap too much for that.
     """
 
     def __init__(self, *, leaf_weight: float = 3.0, density_weight: float = 10.0, **branch: Any) -> None:
@@ -85,7 +86,7 @@ class DensityBranch(CountBranch):
         for density, record in zip(self.density(cells), records, strict=True):
             if leaves := counted_leaves(record, self.grid):
                 maps = torch.from_numpy(leaves.maps / leaves.maps.sum((0, 1)).clip(1e-9)).to(cells)
-                if leaves.outlined:
+                if leaves.outlined and self.has_few_images:
                     losses["loss_leaves"] += self.leaf_weight * leaf_error(density, maps) / len(records)
                 else:
                     error = (self.grid / 24) ** 2 * ((density - maps.sum(2)) ** 2).sum()
